@@ -1,0 +1,1 @@
+//! What admission control does with a pod or a policy.

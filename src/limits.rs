@@ -1,0 +1,20 @@
+//! Bounds on untrusted input. docs/limits.md states each one.
+
+pub const MIB: usize = 1 << 20;
+
+/// One manifest file or stream, one unpacked chart, or the output of one render.
+pub const INPUT_BYTES: usize = 64 * MIB;
+pub const CHART_FILES: usize = 50_000;
+/// Charts packed inside charts.
+pub const CHART_DEPTH: usize = 16;
+/// YAML nodes in one document once aliases are expanded. Each costs about 100 bytes.
+pub const YAML_NODES: usize = 6_000_000;
+/// Aliases may grow a document to this many times its size, plus 1 MiB.
+pub const YAML_EXPANSION: usize = 64;
+/// Brackets open at once, counted before parsing, because the parser's time is quadratic in them.
+pub const YAML_OPEN_BRACKETS: usize = 5_000;
+pub const SCRIPT_BYTES: usize = 2 * MIB;
+/// Declared variants of one chart.
+pub const VARIANTS: usize = 5_000;
+/// Single permissions that one rule may multiply out to.
+pub const RULE_PERMISSIONS: usize = 200_000;

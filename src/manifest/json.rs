@@ -1,0 +1,53 @@
+//! Forgiving reads of an object's fields, so that one odd field cannot lose the rest.
+
+use serde_json::Value;
+
+pub trait Json {
+    /// The string at a JSON pointer. Kubernetes treats an empty one as absent, and so does this.
+    fn text(&self, pointer: &str) -> Option<&str>;
+    fn flag(&self, pointer: &str) -> Option<bool>;
+    /// The list at a JSON pointer; empty if there is none.
+    fn items(&self, pointer: &str) -> &[Value];
+    /// The strings of the list at a JSON pointer.
+    fn texts(&self, pointer: &str) -> impl Iterator<Item = &str>;
+    /// The entries of the map at a JSON pointer.
+    fn entries(&self, pointer: &str) -> impl Iterator<Item = (&String, &Value)>;
+    /// Whether `test` holds for any string inside this value.
+    fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool;
+}
+
+impl Json for Value {
+    fn text(&self, pointer: &str) -> Option<&str> {
+        self.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    fn flag(&self, pointer: &str) -> Option<bool> {
+        self.pointer(pointer)?.as_bool()
+    }
+
+    fn items(&self, pointer: &str) -> &[Value] {
+        self.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    fn texts(&self, pointer: &str) -> impl Iterator<Item = &str> {
+        self.items(pointer).iter().filter_map(Value::as_str)
+    }
+
+    fn entries(&self, pointer: &str) -> impl Iterator<Item = (&String, &Value)> {
+        self.pointer(pointer).and_then(Value::as_object).into_iter().flatten()
+    }
+
+    fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool {
+        match self {
+            Value::String(text) => test(text),
+            Value::Array(items) => items.iter().any(|item| item.any_text(test)),
+            Value::Object(map) => map.values().any(|item| item.any_text(test)),
+            _ => false,
+        }
+    }
+}
+
+/// A map key as one step of a JSON pointer.
+pub fn pointer_token(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
+}

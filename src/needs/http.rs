@@ -1,0 +1,7 @@
+//! What `curl` and `wget` ask of the API server.
+
+use super::{Call, Container, Derived};
+
+pub fn needs(_call: &Call, _container: &Container) -> Derived {
+    Derived::default()
+}

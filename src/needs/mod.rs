@@ -1,0 +1,15 @@
+//! What each workload asks of the API server, by every source of evidence that we have.
+
+mod call;
+mod container;
+mod http;
+mod images;
+mod kubectl;
+mod need;
+mod shell;
+mod word;
+
+pub use call::Call;
+pub use container::{Container, Image, MountedFile};
+pub use need::{Derived, Gap, Matching, Need, Refusal};
+pub use word::Word;

@@ -1,0 +1,130 @@
+//! A permission that something needs, with the reason; and the gaps in what we know.
+
+use serde::Serialize;
+
+use crate::manifest::{Location, ObjectRef};
+use crate::rbac::{Grant, Grants, Permission};
+
+/// What a 403 on the request does, from least to most harmful.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Refusal {
+    /// Nothing that matters, so the grant is neither missing nor unused.
+    Tolerated,
+    /// The command exits 0 and leaves the cluster wrong.
+    Silent,
+    /// The program retries until its timeout, or for ever.
+    Stalls,
+    Fails,
+}
+
+/// How a need is compared with a grant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Matching {
+    /// A request, as the authorizer sees it.
+    Request,
+    /// A request for one object whose name we do not know, so a rule pinned to any name may be right.
+    SomeName,
+    /// A permission that must be held in order to be granted to others.
+    Holding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Need {
+    pub permission: Permission,
+    pub refusal: Refusal,
+    pub matching: Matching,
+    /// Other ways to get by: holding every permission of any one of these lists also meets the need.
+    pub alternatives: Vec<Vec<Permission>>,
+    /// Who asks, as the subject of a sentence: "kubectl rollout status", "kube-state-metrics".
+    pub asker: String,
+    /// What for, as it continues "ASKER needs it ...": "for --resources=roles", "to wait for the Deployment".
+    /// It never quotes a whole command line, which may hold a secret. Unmet needs with the same asker,
+    /// purpose and location make one finding.
+    pub purpose: String,
+    /// The object that the request is about, if the release has it.
+    pub object: Option<ObjectRef>,
+    pub location: Location,
+    /// The resource's plural or scope is a guess, for want of its CRD.
+    pub guessed: bool,
+}
+
+impl Need {
+    /// A request whose refusal fails the asker.
+    pub fn new(
+        permission: Permission,
+        asker: impl Into<String>,
+        purpose: impl Into<String>,
+        location: Location,
+    ) -> Self {
+        Self {
+            permission,
+            refusal: Refusal::Fails,
+            matching: Matching::Request,
+            alternatives: Vec::new(),
+            asker: asker.into(),
+            purpose: purpose.into(),
+            object: None,
+            location,
+            guessed: false,
+        }
+    }
+
+    pub fn is_served_by(&self, grant: &Grant) -> bool {
+        match self.matching {
+            Matching::Request => grant.allows(&self.permission),
+            Matching::SomeName => grant.allows_some_name(&self.permission),
+            Matching::Holding => grant.covers(&self.permission),
+        }
+    }
+
+    /// Whether `grant` supplies a permission of one of the alternatives.
+    pub fn has_alternative_in(&self, grant: &Grant) -> bool {
+        self.alternatives.iter().flatten().any(|permission| self.accepts_instead(grant, permission))
+    }
+
+    fn accepts_instead(&self, grant: &Grant, permission: &Permission) -> bool {
+        let any_name_will_do = self.matching == Matching::SomeName && permission.name.is_none();
+        if any_name_will_do { grant.allows_some_name(permission) } else { grant.covers(permission) }
+    }
+
+    pub fn is_met(&self, grants: &Grants) -> bool {
+        let held = |permission| grants.iter().any(|grant| self.accepts_instead(grant, permission));
+        self.alternatives.iter().any(|instead| instead.iter().all(held)) || grants.iter().any(|g| self.is_served_by(g))
+    }
+}
+
+/// Something that may call the API in ways that we do not know.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Gap {
+    /// A clause such as "the namespace of `kubectl get` is only known at run time".
+    pub reason: String,
+    pub location: Location,
+    /// A whole program that we know nothing about, rather than a detail of one that we do know.
+    #[serde(skip)]
+    pub opaque: bool,
+}
+
+impl Gap {
+    pub fn new(reason: impl Into<String>, location: Location) -> Self {
+        Self { reason: reason.into(), location, opaque: false }
+    }
+
+    pub fn opaque(reason: impl Into<String>, location: Location) -> Self {
+        Self { opaque: true, ..Self::new(reason, location) }
+    }
+}
+
+/// What one source of evidence yields. With no gaps, the needs are complete.
+#[derive(Clone, Debug, Default)]
+pub struct Derived {
+    pub needs: Vec<Need>,
+    pub gaps: Vec<Gap>,
+}
+
+impl Derived {
+    pub fn absorb(&mut self, other: Self) {
+        self.needs.extend(other.needs);
+        self.gaps.extend(other.gaps);
+    }
+}

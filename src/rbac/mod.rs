@@ -1,0 +1,25 @@
+//! The RBAC authorizer: who may do what, and through which binding.
+
+mod account;
+mod binding;
+mod compact;
+mod grant;
+mod permission;
+mod policy;
+mod role;
+mod rule;
+#[cfg(test)]
+mod tests;
+mod validate;
+
+pub use account::{Account, Subject};
+pub use binding::Binding;
+pub use compact::{compact, describe};
+pub use grant::{Grant, Grants};
+pub use permission::Permission;
+pub use policy::Policy;
+pub use role::{Role, RoleRule};
+pub use rule::Rule;
+pub use validate::Defect;
+
+pub const GROUP: &str = "rbac.authorization.k8s.io";

@@ -1,0 +1,84 @@
+//! One verb on one resource: what a request asks for, and what a rule splits into.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::manifest::Object;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Permission {
+    pub verb: String,
+    pub api_group: String,
+    /// A plural such as `pods` or `pods/log`; or the path of a non-resource URL.
+    pub resource: String,
+    /// None is cluster scope.
+    pub namespace: Option<String>,
+    /// None is any name.
+    pub name: Option<String>,
+    #[serde(rename = "nonResourceURL", skip_serializing_if = "std::ops::Not::not")]
+    pub is_url: bool,
+}
+
+impl Permission {
+    /// At cluster scope, on any name.
+    pub fn new(verb: &str, api_group: &str, resource: &str) -> Self {
+        let (verb, api_group, resource) = (verb.to_owned(), api_group.to_owned(), resource.to_owned());
+        Self { verb, api_group, resource, namespace: None, name: None, is_url: false }
+    }
+
+    pub fn url(verb: &str, path: &str) -> Self {
+        Self { is_url: true, ..Self::new(verb, "", path) }
+    }
+
+    /// On the collection that holds `object`.
+    pub fn on_kind_of(verb: &str, object: &Object) -> Self {
+        Self::new(verb, &object.resource.group, &object.resource.plural).within(object.id.namespace.as_deref())
+    }
+
+    pub fn on(verb: &str, object: &Object) -> Self {
+        Self::on_kind_of(verb, object).named(Some(&object.id.name))
+    }
+
+    pub fn within(self, namespace: Option<&str>) -> Self {
+        Self { namespace: namespace.map(str::to_owned), ..self }
+    }
+
+    pub fn named(self, name: Option<&str>) -> Self {
+        Self { name: name.map(str::to_owned), ..self }
+    }
+
+    pub fn with_verb(&self, verb: &str) -> Self {
+        Self { verb: verb.to_owned(), ..self.clone() }
+    }
+
+    /// The namespace whose RoleBindings count for this request. A named Namespace lies inside itself.
+    pub fn authorized_in(&self) -> Option<&str> {
+        let is_namespace = self.api_group.is_empty() && self.resource.split('/').next() == Some("namespaces");
+        self.namespace.as_deref().or(self.name.as_deref().filter(|_| is_namespace))
+    }
+
+    /// The resource as kubectl writes it: `daemonsets.apps`, `deployments.apps/scale`.
+    pub fn qualified_resource(&self) -> String {
+        qualify(&self.resource, &self.api_group)
+    }
+}
+
+pub(super) fn qualify(resource: &str, group: &str) -> String {
+    match resource.split_once('/') {
+        _ if group.is_empty() => resource.to_owned(),
+        Some((plural, subresource)) => format!("{plural}.{group}/{subresource}"),
+        None => format!("{resource}.{group}"),
+    }
+}
+
+impl fmt::Display for Permission {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.verb, self.qualified_resource())?;
+        if let Some(name) = &self.name {
+            write!(f, " {name:?}")?;
+        }
+        self.namespace.as_ref().map_or(Ok(()), |namespace| write!(f, " in {namespace}"))
+    }
+}
