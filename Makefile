@@ -1,0 +1,16 @@
+.PHONY: demo test lint bench
+
+# The demo chart has a fault, so the status to expect is 1: findings.
+demo:
+	@HELM_BIN=$$(scripts/find-helm) || exit; export HELM_BIN; \
+	cargo run --release -q -- audit charts-under-test/edge-agent --config matrices/edge-agent.yaml --matrix declared; \
+	test $$? -eq 1
+
+test:
+	@scripts/test
+
+lint:
+	@scripts/lint
+
+bench:
+	@scripts/bench

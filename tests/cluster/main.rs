@@ -1,0 +1,6 @@
+//! Tests against a real API server. `make test` runs them all inside one `scripts/with-cluster`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod control_plane;
