@@ -14,6 +14,10 @@ pub const YAML_EXPANSION: usize = 64;
 /// Brackets open at once, counted before parsing, because the parser's time is quadratic in them.
 pub const YAML_OPEN_BRACKETS: usize = 5_000;
 pub const SCRIPT_BYTES: usize = 2 * MIB;
+/// Nested statements, expansions and calls in a script. What lies deeper is a gap.
+pub const SCRIPT_DEPTH: usize = 120;
+/// Work on the scripts of one container, in units of about one simple command. What is left over is a gap.
+pub const SCRIPT_STEPS: usize = 1_000_000;
 /// Declared variants of one chart.
 pub const VARIANTS: usize = 5_000;
 /// Single permissions that one rule may multiply out to.
