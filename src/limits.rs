@@ -22,3 +22,7 @@ pub const SCRIPT_STEPS: usize = 1_000_000;
 pub const VARIANTS: usize = 5_000;
 /// Single permissions that one rule may multiply out to.
 pub const RULE_PERMISSIONS: usize = 200_000;
+/// Work on the image profile of one program, in units of about one value. What is left over is a gap.
+pub const PROFILE_STEPS: usize = 1_000_000;
+/// Rules inside rules of an image profile, through `use` too. What lies deeper is a gap.
+pub const PROFILE_DEPTH: usize = 64;
