@@ -18,13 +18,37 @@ has() {
 }
 
 download() {
-  curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --output "$2" "$1"
+  curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 --output "$2" "${1// /%20}"
+}
+
+sha256() {
+  if has sha256sum; then sha256sum; else shasum -a 256; fi <"$1" | cut -c1-64
 }
 
 # verify_checksum FILE SUM_FILE, where SUM_FILE starts with the SHA-256 in hexadecimal.
 verify_checksum() {
   local expected actual
   expected=$(cut -c1-64 "$2")
-  actual=$(if has sha256sum; then sha256sum; else shasum -a 256; fi <"$1" | cut -c1-64)
+  actual=$(sha256 "$1")
   [[ $actual == "$expected" ]] || fail "${1##*/} has SHA-256 $actual, but $expected was published"
+}
+
+# The tag of the release that this checkout's version names.
+release_tag() {
+  sed -n 's/^version = "\(.*\)".*/v\1/p' "$root/Cargo.toml" | head -n 1
+}
+
+# This machine as release archives name it, such as linux-amd64.
+platform() {
+  uname -sm | tr 'A-Z ' 'a-z-' | sed -E 's/^(mingw|msys|cygwin).*-/windows-/; s/x86_64/amd64/; s/aarch64/arm64/'
+}
+
+# binary_name PLATFORM
+binary_name() {
+  if [[ $1 == windows-* ]]; then echo helm-rbac.exe; else echo helm-rbac; fi
+}
+
+# archive_name PLATFORM
+archive_name() {
+  echo "helm-rbac-$(release_tag)-$1.tar.gz"
 }
