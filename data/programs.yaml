@@ -30,6 +30,9 @@ wrappers:
   tini-static: {valued: [-p, -e]}
   watch: {valued: [-n, --interval]}
 
+# Subcommands of cloud clients that point kubectl at another cluster.
+kubeconfigWriters: [get-credentials, update-kubeconfig]
+
 # Programs that print some of the lines that they read, unchanged.
 lineFilters: [egrep, fgrep, grep, head, shuf, sort, tac, tail, uniq]
 

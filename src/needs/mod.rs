@@ -2,10 +2,12 @@
 
 mod call;
 mod container;
+mod flags;
 mod http;
 mod images;
 mod kubectl;
 mod need;
+mod requests;
 mod shell;
 mod word;
 

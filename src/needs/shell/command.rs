@@ -247,7 +247,8 @@ impl Shell<'_> {
         let is_client = program.is_some_and(|program| PROGRAMS.clients.contains(program));
         let is_kubectl = matches!(program, Some("kubectl" | "oc"));
         let args: Vec<Word> = arguments.iter().map(Word::from).collect();
-        self.print(&is_kubectl.then(|| kubectl::output(&args)).flatten().unwrap_or(UNKNOWN.to_owned()));
+        let output = is_kubectl.then(|| kubectl::output(&args, self.state.stdin.as_deref(), self.container.release));
+        self.print(&output.flatten().unwrap_or(UNKNOWN.to_owned()));
         let environment_size = self.state.environment().map(|(_, value)| value.len() + 64).sum::<usize>();
         if !self
             .spend(100 + self.earlier.len() + (environment_size + self.state.stdin.as_deref().map_or(0, str::len)) / 64)
@@ -266,7 +267,9 @@ impl Shell<'_> {
         }
         let earlier = self.earlier.clone();
         if is_kubectl && kubectl::bears_on_later_calls(&args, self.is_examined) {
-            self.earlier.push(if self.is_secret { kubectl::without_values(&args) } else { args.as_slice().into() });
+            self.earlier.push(if self.is_secret { kubectl::unknown_login() } else { args.as_slice().into() });
+        } else if arguments.iter().any(|word| PROGRAMS.kubeconfig_writers.contains(word)) {
+            self.earlier.push(kubectl::unknown_login());
         }
         self.trace.calls.push(Call {
             program: program.map(str::to_owned),

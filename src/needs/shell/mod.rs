@@ -5,6 +5,7 @@ mod command;
 mod condition;
 mod expand;
 mod flow;
+mod mask;
 mod parse;
 mod pattern;
 mod programs;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use tree_sitter::Node;
 
+use super::mask::{HereDocument, mask};
 use super::syntax::{Assigned, Assignment, Command, Part, Parts, Piece, Redirect, Statement};
 use super::words::Mode;
 use crate::limits;
@@ -14,14 +15,15 @@ use crate::limits;
 pub fn parse(text: &str, row: usize, depth: usize) -> Statement {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar fits the library");
-    // The grammar wants a line break after the end of a here-document.
     let text = &format!("{text}\n");
-    let Some(tree) = parser.parse(text, None) else { return Statement::Unreadable(row) };
-    let mut reader = Reader { text, row, depth, substitutions: HashMap::new() };
+    let (masked, documents) = mask(text);
+    let Some(tree) = parser.parse(masked, None) else { return Statement::Unreadable(row) };
+    let mut reader = Reader { text, row, depth, substitutions: HashMap::new(), documents };
     let mut first_error = None;
     let mut pending = vec![tree.root_node()];
     while let Some(node) = pending.pop() {
-        if node.is_error() || node.is_missing() {
+        // A here-document that the mask has left is one whose end it did not find.
+        if node.is_error() || node.is_missing() || node.kind() == "heredoc_redirect" {
             first_error = first_error.or(Some(reader.row_of(node)));
         } else if matches!(node.kind(), "command_substitution" | "process_substitution") {
             let blanks = reader.source(node).len() - reader.source(node).trim_start().len();
@@ -39,6 +41,7 @@ pub struct Reader<'a> {
     pub depth: usize,
     /// By first byte. Only the grammar knows where one ends.
     pub substitutions: HashMap<usize, Node<'a>>,
+    documents: HashMap<usize, HereDocument>,
 }
 
 fn children(node: Node) -> Vec<Node> {
@@ -219,31 +222,12 @@ impl<'a> Reader<'a> {
         let body = node.child_by_field_name("body");
         let bare = Statement::Command(Command { row: self.row_of(node), ..Command::default() });
         let statement = body.map_or(bare, |body| self.statement(body));
-        let (mut redirects, mut words, mut rest_of_line) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut redirects, mut words) = (Vec::new(), Vec::new());
         let parts = if node.kind() == "file_redirect" { vec![node] } else { children(node) };
         for part in parts.into_iter().filter(|part| Some(*part) != body) {
-            if part.kind() == "heredoc_redirect" {
-                redirects.push(self.here_document(part));
-                words.extend(field(part, "argument"));
-                field(part, "redirect").into_iter().for_each(|more| self.redirect(more, &mut redirects, &mut words));
-                rest_of_line.push(part);
-            } else {
-                self.redirect(part, &mut redirects, &mut words);
-            }
+            self.redirect(part, &mut redirects, &mut words);
         }
-        let mut statement = attach(statement, redirects, self.words_of(words));
-        // The grammar puts whatever follows `<<EOF` on its line inside the here-document's node.
-        for part in rest_of_line {
-            if let Some(stage) = children(part).into_iter().find(|child| child.kind() == "pipeline") {
-                let is_operand = part.child_by_field_name("right") == Some(stage);
-                statement = if is_operand { statement } else { pipe(statement, self.statement(stage)) };
-            }
-            if let Some(right) = part.child_by_field_name("right") {
-                let on_success = part.child_by_field_name("operator").is_some_and(|operator| operator.kind() == "&&");
-                statement = chain(statement, on_success, self.statement(right));
-            }
-        }
-        statement
+        attach(statement, redirects, self.words_of(words))
     }
 
     /// The grammar takes the arguments after a redirection for further targets; they go to `words`.
@@ -251,7 +235,17 @@ impl<'a> Reader<'a> {
         let parts = children(node);
         let Some(at) = parts.iter().position(|part| !part.is_named()) else { return };
         let Some(&target) = parts.get(at + 1) else { return };
+        if node.kind() == "heredoc_redirect" {
+            return redirects.push(Redirect::Text(vec![Piece { part: Part::Unknown, quoted: true }]));
+        }
         words.extend(&parts[at + 2..]);
+        if let Some(HereDocument { body, is_literal, strips_tabs }) = self.documents.remove(&parts[at].start_byte()) {
+            let mut text = self.word(body, if is_literal { Mode::Literal } else { Mode::Document });
+            if strips_tabs {
+                strip_tabs(&mut text);
+            }
+            return redirects.push(Redirect::Text(text));
+        }
         let mut path = self.word(target.byte_range(), Mode::Bare);
         let descriptor = node.child_by_field_name("descriptor").map(|descriptor| self.source(descriptor));
         match (descriptor, parts[at].kind()) {
@@ -266,24 +260,6 @@ impl<'a> Reader<'a> {
             }
             _ => {}
         }
-    }
-
-    fn here_document(&mut self, node: Node<'a>) -> Redirect {
-        let parts = children(node);
-        let find = |kind| parts.iter().find(|part| part.kind() == kind);
-        let (Some(start), Some(body)) = (find("heredoc_start"), find("heredoc_body")) else {
-            return Redirect::Text(vec![Piece { part: Part::Unknown, quoted: true }]);
-        };
-        // The body's node leaves out the first line's indentation.
-        let line_start = |at: usize| self.text.get(..at).and_then(|text| text.rfind('\n')).map_or(0, |at| at + 1);
-        let end = find("heredoc_end").map_or(body.end_byte(), |end| line_start(end.start_byte()));
-        let is_literal = self.source(*start).contains(['\'', '"', '\\']);
-        let mode = if is_literal { Mode::Literal } else { Mode::Document };
-        let mut text = self.word(line_start(body.start_byte())..end, mode);
-        if find("<<-").is_some() {
-            strip_tabs(&mut text);
-        }
-        Redirect::Text(text)
     }
 
     /// The grammar splits some words in two, so nodes that touch are read as one.

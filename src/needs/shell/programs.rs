@@ -18,6 +18,7 @@ pub struct Programs {
     pub shells: BTreeSet<String>,
     pub clients: BTreeSet<String>,
     pub wrappers: BTreeMap<String, Wrapper>,
+    pub kubeconfig_writers: BTreeSet<String>,
     pub line_filters: BTreeSet<String>,
     pub utilities: BTreeSet<String>,
     entrypoints: BTreeMap<String, Vec<String>>,

@@ -116,8 +116,10 @@ pub fn known(text: &str) -> Option<&str> {
 }
 
 fn join_values(a: &[String], b: &[String]) -> Value {
-    let element =
-        |pair: itertools::EitherOrBoth<&String>| pair.both().map_or(UNKNOWN.into(), |(a, b)| join_texts(a, b));
+    let element = |pair: itertools::EitherOrBoth<&String>| {
+        let (a, b) = pair.map_any(String::as_str, String::as_str).or(UNKNOWN, UNKNOWN);
+        join_texts(a, b)
+    };
     a.iter().zip_longest(b).map(element).collect()
 }
 
@@ -129,5 +131,13 @@ fn join_texts(a: &str, b: &str) -> String {
     let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b && *a != Word::UNKNOWN);
     let length = shared.map(|(c, _)| c.len_utf8()).sum();
     let ends_word = length > 0 && [a, b].iter().all(|text| text.len() == length || text[length..].starts_with(' '));
-    format!("{}{}{UNKNOWN}", &a[..length], if ends_word { " " } else { "" })
+    // Optional flags must not be taken for a name.
+    let adds_flags = [a, b].iter().any(|text| text[length..].trim_start().starts_with('-'));
+    let starts_word = ends_word || length == 0 || a[..length].ends_with(' ');
+    format!(
+        "{}{}{}{UNKNOWN}",
+        &a[..length],
+        if ends_word { " " } else { "" },
+        if starts_word && adds_flags { "-" } else { "" }
+    )
 }

@@ -65,6 +65,7 @@ fn expands_variables() {
         ("k $(cat /var/run/secrets/kubernetes.io/serviceaccount/namespace) `echo b` $(date)-x", &["k apps b …-x"]),
         ("k $(< /var/run/secrets/kubernetes.io/serviceaccount/namespace)", &["k apps"]),
         ("k \"$FROM_IMAGE\" a\\ b \\\n  {x,y}z -o jsonpath={.a}", &["k … a b xz yz -o jsonpath={.a}"]),
+        ("export A=$NS/$NS-x; k $A", &["k edge/edge-x"]),
         ("IFS=, read -ra L <<< a,b; for i in ${L[*]}; do k $i; done", &["k a", "k b"]),
         ("A=1; B=2 sh -c 'k $A $B $1' name arg; (A=3); k $A", &["k … 2 arg", "k 1"]),
     ]);
@@ -94,7 +95,7 @@ fn prunes_only_what_is_decided() {
         ("if k a; then N=one; else N=two; fi; k $N", &["k a", "k …"]),
         ("N=one; if k a; then N=two; exit; fi; k $N", &["k a", "k one"]),
         ("N=one; f() { k a && { N=two; return; }; N=six; }; f; k $N", &["k a", "k …"]),
-        ("A=--x; k a || A=\"$A --y\"; k $A", &["k a", "k --x …"]),
+        ("A=--x; k a || A=\"$A --y\"; k $A", &["k a", "k --x -…"]),
         ("i=0; while true; do if [ $i -gt 3 ]; then k a; break; fi; i=$((i+1)); done; k b", &["k a", "k b"]),
         ("F=no; for p in $(date); do F=yes; done; [ $F = no ] && k a; [ $F = yes ] && k b", &["k a", "k b"]),
         ("for i in a b; do [ $i = a ] && continue; k $i; done", &["k b"]),
@@ -109,6 +110,11 @@ fn carries_text_to_standard_input() {
         ("cat <<EOF | k a && k b\n  n: $NS\n  d: $(echo x)\nEOF", &["k a <  n: edge\n  d: x\n", "k b"]),
         ("true && k a <<-'EOF' >/dev/null\n\t$NS\n\tEOF\nk b", &["k a <$NS\n", "k b"]),
         ("cat > /tmp/f <<EOF\na\nEOF\necho b >> /tmp/f; k < /tmp/f", &["k <a\nb\n"]),
+        ("if k -f - <<EOF; then k y 2>&1; fi\n\\$a\nEOF", &["k -f - <$a\n", "k y"]),
+        (
+            "echo 'a <<EOF'; k a\nX=\"$(cat <<EOF\nit's $NS/$NS-x\nEOF\n)\"; k \"$X\" - 2>&1",
+            &["k a", "k it's edge/edge-x -"],
+        ),
         ("echo '${NS}' | envsubst | k >/dev/null a", &["k a <edge\n"]),
         ("printf 'a b\\nc d\\n' | while read -r x y; do k $y </dev/null; done", &["k b <", "k d <"]),
     ]);
