@@ -6,6 +6,8 @@ mod limits;
 mod manifest;
 mod needs;
 mod rbac;
+mod render;
+mod scratch;
 mod text;
 
 /// Runs the command line of this process and gives its exit status.

@@ -7,6 +7,9 @@ pub const INPUT_BYTES: usize = 64 * MIB;
 pub const CHART_FILES: usize = 50_000;
 /// Charts packed inside charts.
 pub const CHART_DEPTH: usize = 16;
+pub const SUBCHARTS: usize = 2_000;
+/// The memory of one Helm process, where the system can cap it.
+pub const HELM_MEMORY_BYTES: u64 = 2 << 30;
 /// YAML nodes in one document once aliases are expanded. Each costs about 100 bytes.
 pub const YAML_NODES: usize = 6_000_000;
 /// Aliases may grow a document to this many times its size, plus 1 MiB.

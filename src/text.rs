@@ -62,6 +62,17 @@ pub fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
+/// One word of a shell command, quoted if it needs to be.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:@".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", one_line(word).replace('\'', r"'\''")) }
+}
+
+/// Compiles a regular expression that is written in the source.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a pattern in the source is valid")
+}
+
 /// "a", "a and b", "a, b and c".
 pub fn and_list(items: impl IntoIterator<Item = impl Display>) -> String {
     let mut items = items.into_iter().map(|item| item.to_string()).collect_vec();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::yaml::{self, YamlError};
+use super::yaml;
 use super::{Document, Origin};
 use crate::error::Result;
 use crate::text;
@@ -43,8 +43,7 @@ pub(super) fn parse_stream(name: &str, stream: &str) -> Result<Vec<Arc<Document>
     let parse = |(lines_before, part): (usize, &str)| {
         let origin = Origin::File { path: path.clone(), lines_before };
         Document::parse(part.to_owned(), origin).map(Arc::new).map_err(|error| {
-            let error = YamlError { line: Some(lines_before + error.line.unwrap_or(1)), ..error };
-            error.in_file(name, "fix the YAML; if this is a template, pass the chart's folder instead")
+            error.after(lines_before).in_file(name, "fix the YAML; if this is a template, pass the chart's folder instead")
         })
     };
     yaml::split(stream).into_iter().map(parse).collect()

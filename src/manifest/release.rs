@@ -18,7 +18,8 @@ pub struct Lookup {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Lookups {
-    pub calls: Vec<Lookup>,
+    pub on_install: Vec<Lookup>,
+    pub on_upgrade: Vec<Lookup>,
     /// Calls that may lead to others, or take arguments, that we could not work out.
     pub unresolved: Vec<Location>,
 }

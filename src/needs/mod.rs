@@ -3,6 +3,8 @@
 mod call;
 mod container;
 mod flags;
+pub mod granting;
+pub mod helm;
 mod http;
 mod images;
 mod kubectl;

@@ -70,6 +70,10 @@ impl Need {
         }
     }
 
+    pub fn tolerated(self) -> Self {
+        Self { refusal: Refusal::Tolerated, ..self }
+    }
+
     pub fn is_served_by(&self, grant: &Grant) -> bool {
         match self.matching {
             Matching::Request => grant.allows(&self.permission),

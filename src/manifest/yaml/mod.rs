@@ -24,8 +24,7 @@ pub struct YamlError {
 impl From<serde_yaml::Error> for YamlError {
     fn from(error: serde_yaml::Error) -> Self {
         let full = error.to_string();
-        let message = full.rsplit_once(" at line ").map_or(&*full, |(message, _)| message);
-        let message = message.split(" at line ").next().unwrap_or(message).to_owned();
+        let message = full.split(" at line ").next().unwrap_or_default().to_owned();
         Self { message, line: error.location().map(|at| at.line()) }
     }
 }
@@ -37,6 +36,11 @@ impl fmt::Display for YamlError {
 }
 
 impl YamlError {
+    /// The same error, in a document that starts after `lines_before` lines of its file.
+    pub fn after(self, lines_before: usize) -> Self {
+        Self { line: Some(lines_before + self.line.unwrap_or(1)), ..self }
+    }
+
     /// Words the error for a file that a user typed, with the line and the nearest known key.
     pub fn in_file(self, file: impl fmt::Display, help: &str) -> Failure {
         let place = self.line.map_or(file.to_string(), |line| format!("{file}:{line}"));

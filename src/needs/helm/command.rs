@@ -1,0 +1,199 @@
+//! A `helm` command line, read for what decides its API calls.
+
+use std::collections::HashMap;
+
+use super::FACTS;
+use crate::manifest::{Location, Object, Release, Known};
+use crate::needs::{Call, Gap, Image, Need, Word};
+use crate::rbac::Permission;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Operation {
+    Install,
+    Upgrade,
+    Rollback,
+    Uninstall,
+    Test,
+    /// `list`, `status`, `history` and `get`.
+    #[value(skip)]
+    Read,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wait {
+    HooksOnly,
+    Legacy,
+    Watcher,
+}
+
+#[derive(Clone, Debug)]
+pub struct HelmRun {
+    pub operation: Operation,
+    /// "helm upgrade".
+    pub asker: String,
+    pub major: u8,
+    pub is_on_this_release: bool,
+    /// Where the release records are. None if that is only known at run time.
+    pub namespace: Option<String>,
+    /// `secrets` or `configmaps`. None for a driver that keeps records outside the cluster.
+    pub records: Option<&'static str>,
+    /// Undoes a failure: `--atomic` or `--rollback-on-failure`.
+    pub atomic: bool,
+    pub dry_run: bool,
+    pub prunes_history: bool,
+    pub location: Location,
+    pub gaps: Vec<Gap>,
+    flags: HashMap<String, Word>,
+}
+
+/// Why a call gives no [`HelmRun`].
+pub enum NotARun {
+    Offline,
+    Unknown(Gap),
+}
+
+impl HelmRun {
+    /// `major` is None where the image does not say. `namespace` is the pod's.
+    pub fn parse(call: &Call, major: Option<u8>, namespace: &str, release: &Release) -> Result<Self, NotARun> {
+        let (positional, flags) = split(&call.args);
+        let gap = |reason: String| Gap::new(reason, call.location.clone());
+        let Some(command) = positional.first() else { return Err(NotARun::Offline) };
+        let asker = format!("helm {command}");
+        let operation = match command.known().unwrap_or_default() {
+            "install" => Operation::Install,
+            "upgrade" => Operation::Upgrade,
+            "rollback" => Operation::Rollback,
+            "uninstall" | "delete" | "del" | "un" => Operation::Uninstall,
+            "test" => Operation::Test,
+            "list" | "ls" | "status" | "history" | "hist" | "get" => Operation::Read,
+            name if FACTS.offline_commands.iter().any(|offline| offline == name) => return Err(NotARun::Offline),
+            _ => return Err(NotARun::Unknown(gap(format!("`{asker}` is not a command that we know")))),
+        };
+        let is_set = |name: &String| flags.get(name).or(call.env.get(name)).is_some_and(|value| !value.raw().is_empty());
+        if let Some(name) = FACTS.other_identity.iter().find(|name| is_set(name)) {
+            return Err(NotARun::Unknown(gap(format!("{name} points `{asker}` at another cluster or identity"))));
+        }
+        let setting = |flag: &str, variable: &str| flags.get(flag).or(call.env.get(variable)).filter(|w| !w.raw().is_empty());
+        let namespace = setting("--namespace", "HELM_NAMESPACE").map_or(Some(namespace), Word::known).map(str::to_owned);
+        let name = positional.get(if command.raw() == "get" { 2 } else { 1 });
+        let names_strategy = flags.get("--wait").is_some_and(|wait| ["legacy", "watcher", "hookOnly"].contains(&wait.raw()));
+        let has_helm4_flag = names_strategy || FACTS.helm4_flags.iter().any(|flag| flags.contains_key(flag));
+        let mut run = Self {
+            operation,
+            major: major.unwrap_or(if has_helm4_flag { 4 } else { 3 }),
+            is_on_this_release: name.and_then(Word::known) == Some(&release.name) && namespace.as_ref() == Some(&release.namespace),
+            records: match call.env.get("HELM_DRIVER").map_or("", Word::raw) {
+                "configmap" | "configmaps" => Some("configmaps"),
+                "memory" | "sql" => None,
+                _ => Some("secrets"),
+            },
+            atomic: false,
+            dry_run: flags.get("--dry-run").is_some_and(|mode| !["false", "none"].contains(&mode.raw())),
+            prunes_history: setting("--history-max", "HELM_MAX_HISTORY").is_none_or(|most| most.raw() != "0"),
+            location: call.location.clone(),
+            gaps: Vec::new(),
+            namespace,
+            asker,
+            flags,
+        };
+        run.atomic = run.has("--atomic") || run.has("--rollback-on-failure");
+        // The account exists because the release does, so installing it again can only be another release.
+        run.is_on_this_release &= operation != Operation::Install;
+        if run.namespace.is_none() {
+            run.gaps.push(gap(format!("the namespace of `{}` is only known at run time", run.asker)));
+        }
+        if major.is_none() && !has_helm4_flag && operation != Operation::Read {
+            run.gaps.push(gap("the image does not say which Helm it has; we assume Helm 3".to_owned()));
+        }
+        if positional.iter().skip(3).any(|word| word.known().is_none()) {
+            run.gaps.push(gap(format!("some flags of `{}` are only known at run time", run.asker)));
+        }
+        Ok(run)
+    }
+
+    /// A command that someone runs on `release`, given as its words without the release and chart.
+    pub fn declared(words: &[String], major: u8, release: &Release, location: &Location) -> Option<Self> {
+        let args = words.iter().skip_while(|word| *word == "helm").map(|word| word.as_str().into()).collect();
+        let call = Call { program: None, args, env: Default::default(), stdin: None, location: location.clone() };
+        let run = Self::parse(&call, Some(major), &release.namespace, release).ok()?;
+        Some(Self { is_on_this_release: true, ..run })
+    }
+
+    /// Helm's major version, where the image's tag is Helm's own.
+    pub fn major_in(image: &Image) -> Option<u8> {
+        let tag = image.tag.as_deref().unwrap_or_default();
+        let version = if image.name().contains("helm") { Some(tag) } else { tag.split_once("helm").map(|(_, rest)| rest) }?;
+        let major = version.trim_start_matches(['v', '-', '_']).split(['.', '-']).next()?;
+        major.parse().ok().filter(|major| (3..=4).contains(major))
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.flags.get(flag).is_some_and(|value| value.raw() != "false")
+    }
+
+    pub fn flag(&self, flag: &str) -> Option<&str> {
+        self.flags.get(flag).map(Word::raw)
+    }
+
+    pub fn wait(&self) -> Wait {
+        match self.flag("--wait") {
+            _ if self.major < 4 && (self.atomic || self.has("--wait")) => Wait::Legacy,
+            Some("legacy") => Wait::Legacy,
+            _ if self.atomic => Wait::Watcher,
+            None | Some("false" | "hookOnly") => Wait::HooksOnly,
+            Some(_) => Wait::Watcher,
+        }
+    }
+
+    /// Whether hooks are awaited by the means of Helm 3.
+    pub fn has_legacy_waiter(&self) -> bool {
+        self.major < 4 || self.wait() == Wait::Legacy
+    }
+
+    pub fn replaces(&self) -> bool {
+        self.has("--force") || self.has("--force-replace")
+    }
+
+    /// Helm 4 applies server-side, unless told not to or the release began under Helm 3, which we cannot see.
+    pub fn is_server_side(&self) -> bool {
+        self.major >= 4 && self.flag("--server-side") != Some("false") && !self.replaces()
+    }
+
+    pub(super) fn need(&self, permission: Permission, purpose: &str) -> Need {
+        Need::new(permission, &self.asker, purpose, self.location.clone())
+    }
+
+    pub(super) fn need_for(&self, object: &Object, permission: Permission, purpose: &str) -> Need {
+        Need {
+            object: Some(object.id.clone()),
+            guessed: object.resource.known == Known::Guessed,
+            ..Need::new(permission, &self.asker, purpose, object.location())
+        }
+    }
+}
+
+/// Positional words, and flags by their long name. A flag with no value is `true`.
+fn split(args: &[Word]) -> (Vec<&Word>, HashMap<String, Word>) {
+    let (mut positional, mut flags) = (Vec::new(), HashMap::new());
+    let mut words = args.iter();
+    while let Some(word) = words.next() {
+        let raw = word.raw();
+        let (name, value) = match raw.split_once('=') {
+            _ if !raw.starts_with('-') || raw == "-" => {
+                positional.push(word);
+                continue;
+            }
+            Some((name, value)) => (name, Word::from(value)),
+            None if FACTS.flags_with_value.iter().any(|flag| flag == raw) => (raw, words.next().cloned().unwrap_or_default()),
+            None => raw.strip_prefix("-n").map_or((raw, "true".into()), |namespace| ("-n", namespace.into())),
+        };
+        let long = match name {
+            "-n" => "--namespace",
+            "-i" => "--install",
+            "-A" => "--all-namespaces",
+            other => other,
+        };
+        flags.insert(long.to_owned(), value);
+    }
+    (positional, flags)
+}

@@ -1,0 +1,236 @@
+//! Each Helm operation as ordered steps: what it asks for, and what then changes in the cluster.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{HelmRun, Operation, Wait, install_rank, records, waiting};
+use crate::manifest::{Event, Known, Lookup, Object, Release};
+use crate::needs::granting::needs_to_write;
+use crate::needs::{Need, Refusal};
+use crate::rbac::{Permission, Policy};
+
+pub const APPLY_PURPOSE: &str = "to apply the chart's objects";
+const REMOVE_PURPOSE: &str = "to remove the chart's objects";
+
+/// One render of the chart, with its roles.
+#[derive(Clone, Copy)]
+pub struct Revision<'a> {
+    pub release: &'a Release,
+    pub policy: &'a Policy,
+}
+
+impl<'a> Revision<'a> {
+    /// The objects that Helm manages, in the order in which it applies them.
+    pub fn manifest(&self) -> Vec<&'a Arc<Object>> {
+        let managed = self.release.objects.iter().filter(|object| is_managed(object));
+        managed.sorted_by_key(|&object| install_rank(object)).collect()
+    }
+
+    fn twin_of(&self, object: &Object) -> Option<&'a Arc<Object>> {
+        let objects = &self.release.objects;
+        let same_id = objects[objects.partition_point(|other| other.id < object.id)..].iter();
+        same_id.take_while(|other| other.id == object.id).find(|other| is_managed(other))
+    }
+}
+
+fn is_managed(object: &Object) -> bool {
+    object.hook.is_none() && !object.is_from_crds_folder()
+}
+
+fn is_kept(object: &Object) -> bool {
+    object.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Before Helm writes anything, so a failure leaves nothing to roll back.
+    Preflight,
+    Hook,
+    Apply,
+    Remove,
+    Wait,
+    Record,
+}
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    Apply(Arc<Object>),
+    Delete(Arc<Object>),
+}
+
+#[derive(Debug)]
+pub struct Step {
+    pub phase: Phase,
+    pub needs: Vec<Need>,
+    /// What happens if the needs are met.
+    pub effect: Option<Effect>,
+}
+
+impl Step {
+    pub(super) fn new(phase: Phase, needs: Vec<Need>, effect: Option<Effect>) -> Self {
+        Self { phase, needs, effect }
+    }
+}
+
+pub struct Planner<'a> {
+    pub run: &'a HelmRun,
+    /// Take every object as changed, as a new chart version's labels make it.
+    pub everything_changes: bool,
+}
+
+impl Planner<'_> {
+    pub fn install(&self, new: Revision) -> Vec<Step> {
+        let mut steps = vec![self.preflight(Operation::Install, None, new)];
+        if self.run.dry_run {
+            return steps;
+        }
+        let crds = new.release.objects.iter().filter(|object| object.is_from_crds_folder() && !self.run.has("--skip-crds"));
+        steps.extend(crds.map(|crd| Step::new(Phase::Apply, self.install_crd(crd, new), None)));
+        if self.run.has("--create-namespace") {
+            steps.push(Step::new(Phase::Apply, self.create_namespace(&new.release.namespace), None));
+        }
+        steps.extend(self.change(Operation::Install, None, new, [Event::PreInstall, Event::PostInstall]));
+        steps
+    }
+
+    pub fn upgrade(&self, old: Revision, new: Revision) -> Vec<Step> {
+        let mut steps = vec![self.preflight(Operation::Upgrade, Some(old), new)];
+        if !self.run.dry_run {
+            steps.extend(self.change(Operation::Upgrade, Some(old), new, [Event::PreUpgrade, Event::PostUpgrade]));
+        }
+        steps
+    }
+
+    pub fn rollback(&self, current: Revision, target: Revision) -> Vec<Step> {
+        let mut steps = vec![Step::new(Phase::Preflight, records::opening(self.run, Operation::Rollback), None)];
+        if !self.run.dry_run {
+            steps.extend(self.change(Operation::Rollback, Some(current), target, [Event::PreRollback, Event::PostRollback]));
+        }
+        steps
+    }
+
+    pub fn uninstall(&self, old: Revision) -> Vec<Step> {
+        let mut steps = vec![Step::new(Phase::Preflight, records::opening(self.run, Operation::Uninstall), None)];
+        if self.run.dry_run {
+            return steps;
+        }
+        steps.extend(self.hooks(old, Event::PreDelete));
+        // The uninstall after a failed atomic install does not wait.
+        let wait = if self.run.operation == Operation::Uninstall { self.run.wait() } else { Wait::HooksOnly };
+        for object in old.manifest().into_iter().rev().filter(|object| !is_kept(object)) {
+            let mut needs = vec![self.run.need_for(object, Permission::on("delete", object), REMOVE_PURPOSE)];
+            needs.extend(waiting::until_gone(self.run, object, wait, REMOVE_PURPOSE));
+            steps.push(Step::new(Phase::Remove, needs, Some(Effect::Delete(object.clone()))));
+        }
+        steps.extend(self.hooks(old, Event::PostDelete));
+        steps.push(Step::new(Phase::Record, records::closing(self.run, Operation::Uninstall), None));
+        steps
+    }
+
+    pub fn test(&self, revision: Revision) -> Vec<Step> {
+        let mut needs = records::all(self.run);
+        let pods = super::hooks::in_order(&revision.release.objects, Event::Test).into_iter().filter(|o| o.is("", "Pod"));
+        needs.extend(pods.filter(|_| self.run.has("--logs")).map(|pod| {
+            let permission = Permission { resource: "pods/log".into(), ..Permission::on("get", pod) };
+            self.run.need_for(pod, permission, "for --logs")
+        }));
+        [Step::new(Phase::Record, needs, None)].into_iter().chain(self.hooks(revision, Event::Test)).collect()
+    }
+
+    pub fn read(&self, revision: Revision) -> Vec<Step> {
+        let mut needs = records::all(self.run);
+        if self.run.asker == "helm status" && (self.run.major >= 4 || self.run.has("--show-resources")) {
+            for object in revision.manifest() {
+                let pods = Permission::new("list", "", "pods").within(object.id.namespace.as_deref());
+                let reads = [Permission::on("get", object)].into_iter().chain((object.resource.group == "apps").then_some(pods));
+                needs.extend(reads.map(|read| self.run.need_for(object, read, "to show the release's objects").tolerated()));
+            }
+        }
+        vec![Step::new(Phase::Record, needs, None)]
+    }
+
+    fn preflight(&self, operation: Operation, old: Option<Revision>, new: Revision) -> Step {
+        let mut needs = records::opening(self.run, operation);
+        if !self.run.dry_run || self.run.flag("--dry-run") == Some("server") {
+            let lookups = &new.release.lookups;
+            let calls = if old.is_some() { &lookups.on_upgrade } else { &lookups.on_install };
+            needs.extend(calls.iter().map(|call| self.lookup(call, new.release)));
+        }
+        let added = new.manifest().into_iter().filter(|object| old.is_none_or(|old| old.twin_of(object).is_none()));
+        needs.extend(added.map(|object| self.run.need_for(object, Permission::on("get", object), APPLY_PURPOSE)));
+        Step::new(Phase::Preflight, needs, None)
+    }
+
+    fn lookup(&self, call: &Lookup, release: &Release) -> Need {
+        let resource = release.catalog.of_kind(&call.api_version, &call.kind, !call.namespace.is_empty());
+        let (namespace, name) = (Some(&*call.namespace).filter(|n| !n.is_empty()), Some(&*call.name).filter(|n| !n.is_empty()));
+        let permission = Permission::new(if name.is_some() { "get" } else { "list" }, &resource.group, &resource.plural);
+        let permission = permission.within(namespace.filter(|_| resource.namespaced)).named(name);
+        let purpose = format!("for a `lookup` of {}, where a 403 aborts the render", call.kind);
+        Need { guessed: resource.known == Known::Guessed, ..Need::new(permission, &self.run.asker, purpose, call.location.clone()) }
+    }
+
+    fn change(&self, operation: Operation, old: Option<Revision>, new: Revision, [before, after]: [Event; 2]) -> Vec<Step> {
+        let mut steps = self.hooks(new, before);
+        for object in new.manifest() {
+            let mut needs = vec![self.run.need_for(object, Permission::on("get", object), APPLY_PURPOSE)];
+            needs.extend(match old.and_then(|old| old.twin_of(object)) {
+                Some(twin) => self.update(twin, object, new),
+                None => self.create(object, new, APPLY_PURPOSE),
+            });
+            steps.push(Step::new(Phase::Apply, needs, Some(Effect::Apply(object.clone()))));
+        }
+        let dropped = old.iter().flat_map(Revision::manifest).filter(|object| new.twin_of(object).is_none());
+        steps.extend(dropped.flat_map(|object| self.remove(object)));
+        let waits = new.manifest().into_iter().flat_map(|object| waiting::until_ready(self.run, object));
+        steps.push(Step::new(Phase::Wait, waits.collect(), None));
+        steps.extend(self.hooks(new, after));
+        steps.push(Step::new(Phase::Record, records::closing(self.run, operation), None));
+        steps
+    }
+
+    /// A server-side create is a PATCH that is authorized twice, with the name. A POST carries no name.
+    pub(super) fn create(&self, object: &Arc<Object>, revision: Revision, purpose: &str) -> Vec<Need> {
+        let named = self.run.is_server_side();
+        let requests = match named {
+            true => vec![Permission::on("patch", object), Permission::on("create", object)],
+            false => vec![Permission::on_kind_of("create", object)],
+        };
+        let needs = requests.into_iter().map(|permission| self.run.need_for(object, permission, purpose));
+        needs.chain(needs_to_write(object, revision.policy, &self.run.asker, named)).collect()
+    }
+
+    fn update(&self, old: &Object, new: &Arc<Object>, revision: Revision) -> Vec<Need> {
+        let changed = self.everything_changes || self.run.replaces() || old.body() != new.body();
+        let is_custom = new.resource.known != Known::Served;
+        let always_patched = self.run.is_server_side() || is_custom || new.body().get("stringData").is_some();
+        let verb = if self.run.replaces() { "update" } else { "patch" };
+        let write = (changed || always_patched).then(|| self.run.need_for(new, Permission::on(verb, new), APPLY_PURPOSE));
+        let granting = if changed { needs_to_write(new, revision.policy, &self.run.asker, true) } else { Vec::new() };
+        write.into_iter().chain(granting).collect()
+    }
+
+    /// Helm skips, with no error, an object that it cannot read. Helm 3 does the same when it cannot delete.
+    fn remove(&self, object: &Arc<Object>) -> Option<Step> {
+        let need = |verb, refusal| Need { refusal, ..self.run.need_for(object, Permission::on(verb, object), REMOVE_PURPOSE) };
+        let refused_delete = if self.run.major < 4 { Refusal::Silent } else { Refusal::Fails };
+        let needs = vec![need("get", Refusal::Silent), need("delete", refused_delete)];
+        (!is_kept(object)).then(|| Step::new(Phase::Remove, needs, Some(Effect::Delete(object.clone()))))
+    }
+
+    fn install_crd(&self, crd: &Arc<Object>, revision: Revision) -> Vec<Need> {
+        const PURPOSE: &str = "to install the crds/ folder";
+        let mut needs = self.create(crd, revision, PURPOSE);
+        let wait = if self.run.has_legacy_waiter() { Wait::Legacy } else { self.run.wait() };
+        needs.extend(waiting::until_gone(self.run, crd, wait, PURPOSE));
+        needs
+    }
+
+    fn create_namespace(&self, name: &str) -> Vec<Need> {
+        let create = Permission::new("create", "", "namespaces");
+        let pinned = ["patch", "create"].map(|verb| create.with_verb(verb).named(Some(name)));
+        let requests = if self.run.is_server_side() { pinned.into() } else { vec![create] };
+        requests.into_iter().map(|permission| self.run.need(permission, "for --create-namespace")).collect()
+    }
+}

@@ -1,0 +1,148 @@
+//! A chart with its subcharts.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::files::Files;
+use super::{ValuePath, ValuesFile};
+use crate::error::{Failure, Result};
+use crate::manifest::{Json, yaml};
+use crate::{limits, text};
+
+/// The chart itself, or one use of a subchart.
+#[derive(Debug)]
+pub struct Unit {
+    /// Where its files are: `` or `charts/redis/`.
+    pub folder: String,
+    /// What Helm calls it: `shop/` or `shop/charts/ALIAS/`.
+    pub helm_path: String,
+    /// Where its values sit among the chart's.
+    pub scope: ValuePath,
+    /// The values that switch it, or a chart above it, on.
+    pub conditions: Vec<ValuePath>,
+}
+
+#[derive(Debug)]
+pub struct Chart {
+    /// The folder or archive, as reports show it.
+    pub label: String,
+    pub name: String,
+    pub is_library: bool,
+    pub units: Vec<Unit>,
+    /// Each unit's values.yaml at its scope, with subcharts first, since parents override them.
+    pub defaults: Vec<Arc<Value>>,
+    pub(super) files: Files,
+}
+
+impl Chart {
+    pub fn is_at(path: &Path) -> bool {
+        let name = path.to_string_lossy();
+        path.join("Chart.yaml").is_file() || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
+    }
+
+    /// `label` names the chart in reports, where `source` may be a temporary copy.
+    pub fn load(source: &Path, label: &str) -> Result<Self> {
+        let files = Files::load(source)?;
+        let mut chart =
+            Self { label: label.to_owned(), name: String::new(), is_library: false, units: vec![], defaults: vec![], files };
+        let metadata = chart.read("Chart.yaml")?;
+        let nameless = || Failure::new(format!("{label} has no Chart.yaml with a name"), "pass a chart's folder or package");
+        chart.name = metadata.text("/name").ok_or_else(nameless)?.to_owned();
+        chart.is_library = metadata.text("/type") == Some("library");
+        let helm_path = format!("{}/", chart.name);
+        chart.add_unit(Unit { folder: String::new(), helm_path, scope: ValuePath::default(), conditions: vec![] })?;
+        Ok(chart)
+    }
+
+    /// A file of the chart, as reports show it.
+    pub fn display(&self, path: &str) -> String {
+        if matches!(&*self.label, "" | ".") { path.to_owned() } else { format!("{}/{path}", self.label) }
+    }
+
+    /// A YAML file of the chart; null if there is none.
+    pub fn read(&self, path: &str) -> Result<Value> {
+        ValuesFile::parse(&self.display(path), &self.files.text(path).unwrap_or_default())
+    }
+
+    pub fn schema(&self, unit: &Unit) -> Option<Value> {
+        serde_json::from_str(&self.files.text(&format!("{}values.schema.json", unit.folder))?).ok()
+    }
+
+    /// The path and text of each of a unit's templates.
+    pub fn templates(&self, unit: &Unit) -> Vec<(String, String)> {
+        let folder = format!("{}templates/", unit.folder);
+        self.files.under(&folder).filter_map(|path| Some((path.to_owned(), self.files.text(path)?))).collect()
+    }
+
+    /// The files that chart-testing would install with, each with its short name.
+    pub fn ci_values(&self) -> Result<Vec<(String, ValuesFile)>> {
+        let read = |path: &str| {
+            let name = path.strip_suffix("-values.yaml").or(path.strip_suffix("-values.yml"))?;
+            let file = ValuesFile::new(self.display(path), self.files.text(path)?);
+            (name.matches('/').count() == 1).then(|| Ok((name.to_owned(), file?)))
+        };
+        self.files.under("ci/").filter_map(read).collect()
+    }
+
+    fn add_unit(&mut self, unit: Unit) -> Result<()> {
+        if self.units.len() + unit.scope.0.len() > limits::SUBCHARTS || unit.scope.0.len() > limits::CHART_DEPTH {
+            return Err(Failure::limit(format!("{} has too many subcharts, or nests them too deep", self.label)));
+        }
+        let subcharts = self.subcharts(&unit)?;
+        let values = self.read(&format!("{}values.yaml", unit.folder))?;
+        self.defaults.insert(0, Arc::new(unit.scope.nest(values)));
+        self.units.push(unit);
+        subcharts.into_iter().try_for_each(|subchart| self.add_unit(subchart))
+    }
+
+    fn subcharts(&self, parent: &Unit) -> Result<Vec<Unit>> {
+        let home = format!("{}charts/", parent.folder);
+        let is_child = |folder: &&str| folder[home.len()..].matches('/').count() == 1 && !folder[home.len()..].starts_with(['_', '.']);
+        let folders = self.files.under(&home).filter_map(|path| path.strip_suffix("Chart.yaml")).filter(|f| f.ends_with('/')).filter(is_child);
+        let lists = [self.read(&format!("{}Chart.yaml", parent.folder))?, self.read(&format!("{}requirements.yaml", parent.folder))?];
+        let declared = lists.iter().flat_map(|list| list.items("/dependencies")).collect_vec();
+        let mut missing = declared.iter().filter_map(|dependency| dependency.text("/name")).unique().collect_vec();
+        let mut units = Vec::new();
+        for folder in folders {
+            let metadata = self.read(&format!("{folder}Chart.yaml"))?;
+            let name = metadata.text("/name").unwrap_or_default();
+            missing.retain(|wanted| *wanted != name);
+            let uses = declared.iter().copied().filter(|dependency| dependency["name"] == name).collect_vec();
+            for dependency in if uses.is_empty() { vec![&Value::Null] } else { uses } {
+                let alias = dependency.text("/alias").unwrap_or(name);
+                let condition = dependency.text("/condition").and_then(|list| list.split(',').next());
+                let condition = condition.map(|path| parent.scope.join(&ValuePath::parse(path.trim())));
+                let tag = dependency.texts("/tags").next().map(|tag| ValuePath(vec!["tags".into(), tag.into()]));
+                units.push(Unit {
+                    folder: folder.to_owned(),
+                    helm_path: format!("{}charts/{alias}/", parent.helm_path),
+                    scope: parent.scope.child(alias),
+                    conditions: parent.conditions.iter().cloned().chain(condition.or(tag)).collect(),
+                });
+            }
+        }
+        if parent.folder.is_empty() && !missing.is_empty() {
+            let label = if self.label.is_empty() { "." } else { &self.label };
+            return Err(Failure::new(
+                format!("{label} has dependencies that are not in its charts/ folder: {}", text::and_list(missing)),
+                format!("run `helm dependency build {}` first", text::shell_word(label)),
+            ));
+        }
+        Ok(units)
+    }
+}
+
+impl ValuesFile {
+    /// Helm merges the documents of a values file in order.
+    pub(super) fn parse(label: &str, content: &str) -> Result<Value> {
+        let mut merged = Value::Null;
+        for (lines_before, part) in yaml::split(content) {
+            let value = yaml::parse(part).map_err(|error| error.after(lines_before).in_file(label, "fix the YAML"))?;
+            super::values::merge(&mut merged, &value);
+        }
+        Ok(merged)
+    }
+}

@@ -1,0 +1,124 @@
+//! The files of a chart, from a folder or an archive, held in memory.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Component, Path};
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use crate::error::{Failure, Result};
+use crate::{limits, text};
+
+/// By path within the chart. A packed subchart is unpacked under its archive's name.
+#[derive(Debug, Default)]
+pub struct Files {
+    pub by_path: BTreeMap<String, Vec<u8>>,
+    bytes: usize,
+}
+
+impl Files {
+    pub fn load(source: &Path) -> Result<Self> {
+        let mut files = Self::default();
+        if source.is_dir() {
+            files.add_folder(source)?;
+        } else {
+            files.add_archive("", &text::read_file(source)?, &source.display().to_string(), 0)?;
+        }
+        Ok(files)
+    }
+
+    pub fn text(&self, path: &str) -> Option<String> {
+        self.by_path.get(path).map(|bytes| text::decode(bytes))
+    }
+
+    /// The paths that start with `prefix`.
+    pub fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        self.by_path.range(prefix.to_owned()..).map(|(path, _)| path.as_str()).take_while(move |p| p.starts_with(prefix))
+    }
+
+    fn add(&mut self, path: String, content: Vec<u8>, depth: usize) -> Result<()> {
+        self.bytes += content.len();
+        if self.bytes > limits::INPUT_BYTES || self.by_path.len() >= limits::CHART_FILES || depth > limits::CHART_DEPTH {
+            let (size, count) = (limits::INPUT_BYTES / limits::MIB, limits::CHART_FILES);
+            return Err(Failure::limit(format!("the chart passes {size} MiB, {count} files or its nesting limit at {path}")));
+        }
+        if path.ends_with(".tgz") && path.rsplit('/').nth(1) == Some("charts") {
+            return self.add_archive(&format!("{path}/"), &content, &path, depth + 1);
+        }
+        self.by_path.insert(path, content);
+        Ok(())
+    }
+
+    fn add_folder(&mut self, root: &Path) -> Result<()> {
+        let listed = root.join(".helmignore");
+        let rules = IgnoreRules::parse(&if listed.is_file() { text::read_text(&listed)? } else { String::new() });
+        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/");
+        let wanted = |entry: &walkdir::DirEntry| {
+            let path = relative(entry.path());
+            // Charts often leave ci/ out of their package, and we still want its values files.
+            let is_ci = path == "ci" || path.starts_with("ci/");
+            entry.depth() == 0 || is_ci || (entry.file_name() != ".git" && !rules.ignore(&path, entry.file_type().is_dir()))
+        };
+        let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().filter_entry(wanted);
+        for (index, entry) in walk.enumerate() {
+            let entry = entry.map_err(text::unreadable(root.display()))?;
+            if index > 2 * limits::CHART_FILES {
+                return Err(Failure::limit(format!("{} has more than {} files", root.display(), limits::CHART_FILES)));
+            }
+            if entry.file_type().is_file() {
+                self.add(relative(entry.path()), text::read_file(entry.path())?, 0)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes only regular files, by paths that stay inside, so an archive cannot write elsewhere.
+    fn add_archive(&mut self, prefix: &str, packed: &[u8], name: &str, depth: usize) -> Result<()> {
+        let unpacked = text::read_bytes(flate2::read::MultiGzDecoder::new(packed), format!("the unpacked {name}"))?;
+        for entry in tar::Archive::new(unpacked.as_slice()).entries().map_err(text::unreadable(name))? {
+            let mut entry = entry.map_err(text::unreadable(name))?;
+            let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
+            let parts: Vec<_> = Path::new(&path).components().filter(|part| *part != Component::CurDir).collect();
+            if parts.iter().any(|part| !matches!(part, Component::Normal(_))) || (cfg!(windows) && path.contains(':')) {
+                return Err(Failure::new(format!("{name} holds the unsafe path {path}"), "package the chart with `helm package`"));
+            }
+            if entry.header().entry_type().is_file() && parts.len() > 1 {
+                let inside: Vec<_> = parts[1..].iter().map(|part| part.as_os_str().to_string_lossy()).collect();
+                let mut content = Vec::new();
+                entry.read_to_end(&mut content).map_err(text::unreadable(name))?;
+                self.add(format!("{prefix}{}", inside.join("/")), content, depth)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `.helmignore`, as Helm reads it (pkg/ignore), which is not quite as git would.
+struct IgnoreRules(Vec<IgnoreRule>);
+
+struct IgnoreRule {
+    glob: GlobMatcher,
+    negated: bool,
+    folders_only: bool,
+    whole_path: bool,
+}
+
+impl IgnoreRules {
+    fn parse(listed: &str) -> Self {
+        let rule = |line: &str| {
+            let pattern = line.strip_prefix('!').unwrap_or(line).trim_end_matches('/');
+            let glob = GlobBuilder::new(pattern.trim_start_matches('/')).literal_separator(true).build().ok()?;
+            let (negated, folders_only) = (line.starts_with('!'), line.ends_with('/'));
+            Some(IgnoreRule { glob: glob.compile_matcher(), negated, folders_only, whole_path: pattern.contains('/') })
+        };
+        let lines = listed.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        Self(lines.chain(["templates/.?*"]).filter_map(rule).collect())
+    }
+
+    fn ignore(&self, path: &str, is_folder: bool) -> bool {
+        self.0.iter().any(|rule| {
+            let subject = if rule.whole_path { path } else { path.rsplit('/').next().unwrap_or(path) };
+            ((is_folder || !rule.folders_only) && rule.glob.is_match(subject)) != rule.negated
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs the Helm program, cut off from any cluster and bounded in time, memory and output.
+
+use std::ffi::OsString;
+use std::io::Seek;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+use crate::error::{Failure, Result};
+use crate::scratch::{self, Scratch};
+use crate::{limits, text};
+
+const POLL: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Debug)]
+pub struct Helm {
+    program: OsString,
+    timeout: Duration,
+}
+
+/// What Helm printed: its output, or its complaint about the chart.
+pub type Verdict = Result<String, String>;
+
+impl Helm {
+    pub fn from_environment(timeout: Duration) -> Self {
+        Self { program: std::env::var_os("HELM_BIN").filter(|path| !path.is_empty()).unwrap_or("helm".into()), timeout }
+    }
+
+    pub fn major_version(&self) -> Result<u8> {
+        let version = self.run(&["version".into(), "--short".into()], &Scratch::new()?)?.unwrap_or_default();
+        Ok(if version.trim_start_matches('v').starts_with('3') { 3 } else { 4 })
+    }
+
+    /// Fails only if Helm cannot run or passes a limit.
+    pub(super) fn run(&self, args: &[OsString], home: &Scratch) -> Result<Verdict> {
+        let _busy = scratch::in_use();
+        let io = |error| Failure::wrap("cannot capture Helm's output", "check that TMPDIR has room")(error);
+        let capture = || tempfile::tempfile_in(home.path()).map_err(io);
+        let (mut stdout, mut stderr) = (capture()?, capture()?);
+        let mut command = self.command(args, home);
+        command.stdin(Stdio::null()).stdout(stdout.try_clone().map_err(io)?).stderr(stderr.try_clone().map_err(io)?);
+        let mut child = command.spawn().map_err(Failure::wrap(
+            format!("cannot run Helm as `{}`", self.program.display()),
+            "install Helm 3 or 4 on PATH, or set HELM_BIN to it",
+        ))?;
+        cap_memory(&child);
+        let started = Instant::now();
+        let status = loop {
+            if let Some(status) = child.wait_timeout(POLL).map_err(io)? {
+                break status;
+            }
+            let written = [&stdout, &stderr].map(|file| file.metadata().map_or(0, |metadata| metadata.len()));
+            let failure = if scratch::interrupted() {
+                Failure::new("interrupted", "run the command again")
+            } else if started.elapsed() > self.timeout {
+                let message = format!("Helm did not finish within {} s", self.timeout.as_secs());
+                Failure::new(message, "look for a runaway loop in the templates, or raise --render-timeout")
+            } else if written.iter().sum::<u64>() > limits::INPUT_BYTES as u64 {
+                Failure::limit(format!("Helm's output is larger than {} MiB", limits::INPUT_BYTES / limits::MIB))
+            } else {
+                continue;
+            };
+            stop(&mut child);
+            return Err(failure);
+        };
+        let file = if status.success() { &mut stdout } else { &mut stderr };
+        file.rewind().map_err(io)?;
+        let printed = text::decode(&text::read_bytes(file, "Helm's output")?);
+        if !status.success() && printed.contains("goroutine ") && printed.contains("fatal error: ") {
+            return Err(Failure::limit("Helm ran out of memory or stack while rendering"));
+        }
+        Ok(if status.success() { Ok(printed) } else { Err(complaint(&printed, status)) })
+    }
+
+    fn command(&self, args: &[OsString], home: &Scratch) -> Command {
+        let mut command = Command::new(&self.program);
+        let nowhere = home.path().join("none");
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"HELM_")) {
+            command.env_remove(name);
+        }
+        command.args(args).env("KUBECONFIG", &nowhere).env("HELM_PLUGINS", &nowhere).env_remove("KUBERNETES_SERVICE_HOST");
+        // A render is short, so collecting garbage only costs time.
+        command.env("GOGC", "off").env("GOMEMLIMIT", "384MiB");
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        command
+    }
+}
+
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn cap_memory(child: &Child) {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Pid, Resource, Rlimit, prlimit};
+        let cap = Some(limits::HELM_MEMORY_BYTES);
+        // This fails where a lower cap is in force already.
+        prlimit(Some(Pid::from_child(child)), Resource::Data, Rlimit { current: cap, maximum: cap }).ok();
+    }
+}
+
+/// Kills the whole group, since `helm` may be a wrapper script.
+fn stop(child: &mut Child) {
+    #[cfg(unix)]
+    rustix::process::kill_process_group(rustix::process::Pid::from_child(child), rustix::process::Signal::KILL).ok();
+    child.kill().and_then(|()| child.wait()).ok();
+}
+
+/// Helm's error without the warnings before it and the hint after it.
+fn complaint(stderr: &str, status: std::process::ExitStatus) -> String {
+    let error = stderr.split_once("Error: ").map_or(stderr, |(_, error)| error);
+    let error = error.split("\nUse --debug").next().unwrap_or_default().trim();
+    if error.is_empty() { format!("Helm ended with {status}") } else { error.chars().take(2_000).collect() }
+}

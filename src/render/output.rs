@@ -1,0 +1,56 @@
+//! Helm's output to documents, each traced to its template. Variants share the documents that they have in common.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use regex::Regex;
+
+use super::instrument::{ANCHOR, Instrumented, without_crd_schemas};
+use crate::manifest::{Document, Mark, Origin, SourceFile, yaml};
+use crate::text;
+
+/// `toJson` writes the ampersand as an escape.
+static MARK: LazyLock<Regex> = LazyLock::new(|| text::pattern(&format!(r"(?:&|\\u0026){ANCHOR}-(\d+)-(\d+) ?")));
+
+#[derive(Debug, Default)]
+pub struct Documents(Mutex<HashMap<(String, String), Arc<Document>>>);
+
+/// Each document of Helm's output, with the name that follows the last `# Source:`.
+pub fn parts(output: &str) -> impl Iterator<Item = (&str, &str)> {
+    yaml::split(output).into_iter().scan("", |source, (_, part)| {
+        let named = part.trim_start().lines().next().and_then(|line| line.strip_prefix("# Source: "));
+        *source = named.map_or(*source, str::trim_end);
+        Some((*source, part))
+    })
+}
+
+impl Documents {
+    pub fn read(&self, helm_path: &str, part: &str, chart: &Instrumented) -> Result<Arc<Document>, String> {
+        let key = (helm_path.to_owned(), without_crd_schemas(part));
+        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = cache().get(&key) {
+            return Ok(known.clone());
+        }
+        let unlisted = || Arc::new(SourceFile { path: helm_path.into(), lines: Vec::new(), in_crds_folder: false });
+        let file = chart.by_helm_path.get(helm_path).cloned().unwrap_or_else(unlisted);
+        let (stripped, marks) = strip_marks(&key.1, chart);
+        let path = file.path.clone();
+        let origin = Origin::Template { file, marks, attachments: chart.attachments.clone() };
+        let document = Document::parse(stripped, origin).map_err(|error| format!("{path} renders YAML that cannot be read: {error}"))?;
+        Ok(cache().entry(key).or_insert(Arc::new(document)).clone())
+    }
+}
+
+fn strip_marks(marked: &str, chart: &Instrumented) -> (String, Vec<Mark>) {
+    let (mut stripped, mut marks) = (String::with_capacity(marked.len()), Vec::new());
+    let (mut at, mut rendered_line) = (0, 1);
+    for found in MARK.captures_iter(marked) {
+        let before = &marked[at..found.get_match().start()];
+        rendered_line += before.matches('\n').count();
+        stripped += before;
+        at = found.get_match().end();
+        let file = found[1].parse().ok().and_then(|index: usize| chart.sources.get(index));
+        marks.extend(file.zip(found[2].parse().ok()).map(|(file, line)| Mark { rendered_line, file: file.clone(), line }));
+    }
+    (stripped + &marked[at..], marks)
+}

@@ -1,0 +1,191 @@
+//! What goes on top of a chart's defaults: a variant's values, and then the user's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::ValuePath;
+use super::values::{escape, merge};
+use crate::error::{Failure, Result};
+use crate::text;
+
+static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    text::pattern(r"(?i)passw|passphrase|token|secret|credential|private|key$|dsn|auth$|ur[li]$")
+});
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    text::pattern(r"(?s)((?:\\.|[^=,\\])+)=(\{(?:\\.|[^}\\])*\}|(?:\\.|[^,\\])*)")
+});
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ValuesFile {
+    pub label: String,
+    pub content: Arc<str>,
+    pub values: Arc<Value>,
+}
+
+impl ValuesFile {
+    pub fn new(label: String, content: String) -> Result<Self> {
+        let values = Self::parse(&label, &content)?;
+        if !values.is_object() && !values.is_null() {
+            return Err(Failure::new(format!("{label} is not a map of values"), "write `key: value` lines"));
+        }
+        Ok(Self { label, values: Arc::new(values), content: content.into() })
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::new(text::display_path(path), text::read_text(path)?)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Overlay {
+    pub files: Vec<ValuesFile>,
+    pub sets: BTreeMap<ValuePath, Value>,
+    pub api_versions: BTreeSet<String>,
+    /// Values that override even the user's, to ask what a render would be without them.
+    pub forced: BTreeMap<ValuePath, Value>,
+}
+
+impl Overlay {
+    /// This overlay with `over` on top.
+    pub fn with(&self, over: &Self) -> Self {
+        let mut merged = self.clone();
+        let in_files = |path: &ValuePath| over.files.iter().any(|file| path.get(&file.values).is_some());
+        merged.sets.retain(|path, _| !in_files(path) && !over.sets.keys().any(|other| other.overlaps(path)));
+        merged.sets.extend(over.sets.clone());
+        merged.files.extend(over.files.iter().cloned());
+        merged.api_versions.extend(over.api_versions.iter().cloned());
+        merged.forced.extend(over.forced.clone());
+        merged
+    }
+
+    pub(super) fn nested(sets: &BTreeMap<ValuePath, Value>) -> Value {
+        let mut root = Value::Object(serde_json::Map::new());
+        sets.iter().for_each(|(path, value)| merge(&mut root, &path.nest(value.clone())));
+        root
+    }
+
+    /// Helm flags that do the same, for a report. Text under a key that looks secret is masked.
+    pub fn args(&self) -> Vec<String> {
+        let files = self.files.iter().map(|file| ["-f".to_owned(), file.label.clone()]);
+        let sets = self.sets.iter().map(|(path, value)| set_flag(path, &masked(path.last(), value)));
+        let versions = self.api_versions.iter().map(|version| ["--api-versions".to_owned(), version.clone()]);
+        files.chain(sets).chain(versions).flatten().collect()
+    }
+}
+
+fn masked(key: &str, value: &Value) -> Value {
+    match value {
+        Value::String(text) if !text.is_empty() && SECRET_KEY.is_match(key) => "REDACTED".into(),
+        Value::Array(items) => items.iter().map(|item| masked(key, item)).collect(),
+        Value::Object(map) => {
+            // In an `env` item, the name says what the value is.
+            let name = map.get("name").and_then(Value::as_str).unwrap_or_default();
+            Value::Object(map.iter().map(|(k, v)| (k.clone(), masked(if k == "value" { name } else { k }, v))).collect())
+        }
+        other => other.clone(),
+    }
+}
+
+pub(super) fn set_flag(path: &ValuePath, value: &Value) -> [String; 2] {
+    let (flag, written) = match value {
+        Value::String(text) => {
+            let reads_as_text = scalar(text).is_string();
+            (if reads_as_text { "--set" } else { "--set-string" }, escape(text, &[',', '\\', '{']))
+        }
+        Value::Array(_) | Value::Object(_) => ("--set-json", value.to_string()),
+        Value::Number(number) if number.is_f64() => ("--set-json", value.to_string()),
+        _ => ("--set", value.to_string()),
+    };
+    [flag.to_owned(), format!("{path}={written}")]
+}
+
+/// The type that `--set` gives a value.
+fn scalar(written: &str) -> Value {
+    match written.to_lowercase().as_str() {
+        "true" => true.into(),
+        "false" => false.into(),
+        "null" => Value::Null,
+        digits if digits == "0" || !digits.starts_with('0') => digits.parse::<i64>().map_or(written.into(), Value::from),
+        _ => written.into(),
+    }
+}
+
+/// The values flags of the command line. Helm gets them as typed; we read them only to know what they set.
+#[derive(Clone, Debug, Default)]
+pub struct UserValues {
+    pub files: Vec<ValuesFile>,
+    pub(super) flags: Vec<OsString>,
+    pub sets: BTreeMap<ValuePath, Value>,
+}
+
+impl UserValues {
+    /// Adds one flag. Call it in Helm's order of precedence: `--set-json`, `--set`, `--set-string`, `--set-file`.
+    pub fn add_flag(&mut self, flag: &str, assignments: &str) {
+        self.flags.push(format!("{flag}={assignments}").into());
+        if flag == "--set-json" {
+            return self.add_json(assignments);
+        }
+        for found in ASSIGNMENT.captures_iter(assignments) {
+            let typed = |written: &str| if flag == "--set" { scalar(written) } else { written.into() };
+            let value = match found[2].strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
+                Some(list) => list.split(',').map(typed).collect(),
+                None => typed(&found[2].replace('\\', "")),
+            };
+            self.insert(&found[1], value);
+        }
+    }
+
+    fn add_json(&mut self, mut rest: &str) {
+        if let Ok(whole) = serde_json::from_str::<Value>(rest) {
+            return self.sets.extend(ValuePath::leaves(&whole).into_iter().map(|(path, value)| (path, value.clone())));
+        }
+        while let Some((key, after)) = rest.split_once('=') {
+            let mut stream = serde_json::Deserializer::from_str(after).into_iter::<Value>();
+            let Some(Ok(value)) = stream.next() else { return };
+            self.insert(key, value);
+            rest = after[stream.byte_offset()..].trim_start_matches(',');
+        }
+    }
+
+    fn insert(&mut self, key: &str, value: Value) {
+        match key.split_once('[') {
+            Some((list, _)) => self.sets.insert(ValuePath::parse(list), Value::Array(vec![value])),
+            None => self.sets.insert(ValuePath::parse(key), value),
+        };
+    }
+
+    /// Every path that the user has set.
+    pub fn paths(&self) -> Vec<ValuePath> {
+        let in_files = self.files.iter().flat_map(|file| ValuePath::leaves(&file.values));
+        let in_files = in_files.filter(|(_, value)| !value.is_object()).map(|(path, _)| path);
+        in_files.chain(self.sets.keys().cloned()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reads_set_flags_as_helm_does() {
+        let mut user = UserValues::default();
+        user.add_flag("--set-json", r#"j={"a":[1,2]},k=true"#);
+        user.add_flag("--set", r"a.b=false,list={x,1},dotted\.key=1\,2,zip=01");
+        let expected = json!({"a": {"b": false}, "dotted.key": "1,2", "j": {"a": [1, 2]}, "k": true, "list": ["x", 1], "zip": "01"});
+        assert_eq!(Overlay::nested(&user.sets), expected);
+    }
+
+    #[test]
+    fn args_keep_types_and_mask_secrets() {
+        let sets = [("a", json!("true")), ("b", json!("x,y")), ("db.password", json!("hunter2"))];
+        let overlay = Overlay { sets: sets.map(|(path, value)| (ValuePath::parse(path), value)).into(), ..Overlay::default() };
+        assert_eq!(overlay.args(), ["--set-string", "a=true", "--set", r"b=x\,y", "--set", "db.password=REDACTED"]);
+    }
+}
