@@ -1,16 +1,22 @@
 //! A least-privilege auditor for Helm charts. The command line is the public interface.
 
 mod admission;
+mod audit;
+mod checks;
+mod cli;
 mod error;
+mod graph;
 mod limits;
 mod manifest;
+mod matrix;
 mod needs;
 mod rbac;
 mod render;
+mod report;
 mod scratch;
 mod text;
 
 /// Runs the command line of this process and gives its exit status.
 pub fn run() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+    cli::run()
 }

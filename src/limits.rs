@@ -23,9 +23,15 @@ pub const SCRIPT_DEPTH: usize = 120;
 pub const SCRIPT_STEPS: usize = 1_000_000;
 /// Declared variants of one chart.
 pub const VARIANTS: usize = 5_000;
+/// States over all axes of a matrix that is covered pairwise.
+pub const MATRIX_STATES: usize = 500;
 /// Single permissions that one rule may multiply out to.
 pub const RULE_PERMISSIONS: usize = 200_000;
 /// Work on the image profile of one program, in units of about one value. What is left over is a gap.
 pub const PROFILE_STEPS: usize = 1_000_000;
 /// Rules inside rules of an image profile, through `use` too. What lies deeper is a gap.
 pub const PROFILE_DEPTH: usize = 64;
+/// A longer line of a log counts as malformed.
+pub const LOG_LINE_BYTES: usize = 8 * MIB;
+/// Distinct (account, verb, resource, namespace) requests kept from logs.
+pub const LOG_REQUESTS: usize = 50_000;

@@ -35,7 +35,8 @@ impl Scratch {
     pub fn write(&self, relative: &str, content: &[u8]) -> Result<PathBuf> {
         let _busy = in_use();
         let path = self.path().join(relative);
-        let written = std::fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| std::fs::write(&path, content));
+        let written =
+            std::fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| std::fs::write(&path, content));
         written.map_err(Failure::wrap(format!("cannot write the scratch copy of {relative}"), HELP))?;
         Ok(path)
     }

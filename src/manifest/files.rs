@@ -43,7 +43,9 @@ pub(super) fn parse_stream(name: &str, stream: &str) -> Result<Vec<Arc<Document>
     let parse = |(lines_before, part): (usize, &str)| {
         let origin = Origin::File { path: path.clone(), lines_before };
         Document::parse(part.to_owned(), origin).map(Arc::new).map_err(|error| {
-            error.after(lines_before).in_file(name, "fix the YAML; if this is a template, pass the chart's folder instead")
+            error
+                .after(lines_before)
+                .in_file(name, "fix the YAML; if this is a template, pass the chart's folder instead")
         })
     };
     yaml::split(stream).into_iter().map(parse).collect()

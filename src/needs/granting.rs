@@ -27,7 +27,11 @@ pub fn needs_to_write(object: &Object, policy: &Policy, asker: &str, named: bool
     if let Some(role) = policy.role(&object.id) {
         let escalate = on_role("escalate", &object.id, scope).named(named.then_some(&object.id.name));
         let everything = || vec![Permission::new("*", "*", "*"), Permission::url("*", "*")];
-        return hold(if role.selectors().is_empty() { granted(role, scope) } else { everything() }, escalate, ROLE_PURPOSE);
+        return hold(
+            if role.selectors().is_empty() { granted(role, scope) } else { everything() },
+            escalate,
+            ROLE_PURPOSE,
+        );
     }
     let Some(binding) = policy.binding(&object.id) else { return Vec::new() };
     let bind = on_role("bind", &binding.role, scope);

@@ -3,6 +3,7 @@
 mod call;
 mod container;
 mod flags;
+mod declared;
 pub mod granting;
 pub mod helm;
 mod http;
@@ -10,10 +11,16 @@ mod images;
 mod kubectl;
 mod need;
 mod requests;
+mod observed;
 mod shell;
 mod word;
+mod workload;
 
 pub use call::Call;
 pub use container::{Container, Image, MountedFile};
+pub use declared::{Declaration, DeclaredRule};
+pub use images::{Profile, Profiles};
 pub use need::{Derived, Gap, Matching, Need, Refusal};
+pub use observed::{LogKind, Observations};
 pub use word::Word;
+pub use workload::of_workload;

@@ -11,6 +11,7 @@ mod rule;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod write;
 
 pub use account::{Account, Subject};
 pub use binding::Binding;
@@ -21,5 +22,6 @@ pub use policy::Policy;
 pub use role::{Role, RoleRule};
 pub use rule::Rule;
 pub use validate::Defect;
+pub use write::role_and_binding;
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";

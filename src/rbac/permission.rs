@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::manifest::Object;
+use crate::manifest::{Catalog, Object};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -55,8 +55,28 @@ impl Permission {
 
     /// The namespace whose RoleBindings count for this request. A named Namespace lies inside itself.
     pub fn authorized_in(&self) -> Option<&str> {
-        let is_namespace = self.api_group.is_empty() && self.resource.split('/').next() == Some("namespaces");
-        self.namespace.as_deref().or(self.name.as_deref().filter(|_| is_namespace))
+        self.namespace.as_deref().or(self.name.as_deref().filter(|_| self.is_on_namespaces()))
+    }
+
+    /// The resource without any subresource.
+    pub fn plural(&self) -> &str {
+        self.resource.split('/').next().unwrap_or_default()
+    }
+
+    /// False for a resource that the catalogue does not know.
+    pub fn is_cluster_scoped(&self, catalog: &Catalog) -> bool {
+        self.is_url || catalog.of_plural(&self.api_group, self.plural()).is_some_and(|resource| !resource.namespaced)
+    }
+
+    /// Whether a RoleBinding can supply this. `bind` and `use` are checked in a namespace, whatever the resource's scope.
+    pub fn works_under_role_binding(&self, catalog: &Catalog) -> bool {
+        let is_own_namespace =
+            self.is_on_namespaces() && matches!(&*self.verb, "get" | "update" | "patch" | "delete" | "*");
+        !self.is_cluster_scoped(catalog) || is_own_namespace || matches!(&*self.verb, "bind" | "use")
+    }
+
+    fn is_on_namespaces(&self) -> bool {
+        self.api_group.is_empty() && self.plural() == "namespaces"
     }
 
     /// The resource as kubectl writes it: `daemonsets.apps`, `deployments.apps/scale`.

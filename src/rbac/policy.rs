@@ -6,6 +6,8 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 
 use super::{Account, Binding, Defect, GROUP, Grant, Grants, Role, RoleRule, Subject, validate};
+use crate::error::{Failure, Result};
+use crate::limits;
 use crate::manifest::{Catalog, Document, Object, ObjectRef, Origin, Owner, selects};
 
 static BOOTSTRAP: LazyLock<Policy> = LazyLock::new(|| {
@@ -30,7 +32,7 @@ pub struct Policy {
 
 impl Policy {
     /// Kubernetes' own policy with `objects` added. An object that the server rejects grants nothing.
-    pub fn new<'a>(objects: impl IntoIterator<Item = &'a Arc<Object>>) -> Self {
+    pub fn new<'a>(objects: impl IntoIterator<Item = &'a Arc<Object>>) -> Result<Self> {
         let mut policy =
             Self { roles: BOOTSTRAP.roles.clone(), bindings: BOOTSTRAP.bindings.clone(), ..Self::default() };
         for object in objects.into_iter().filter(|object| Self::is_rbac(object)).sorted_by_key(|object| object.owner) {
@@ -40,13 +42,22 @@ impl Policy {
             }
             policy.defects.extend(defects);
         }
+        if let Some(huge) =
+            policy.roles().flat_map(|role| &role.rules).find(|r| r.rule.permission_count() > limits::RULE_PERMISSIONS)
+        {
+            return Err(Failure::limit(format!(
+                "{}: a rule multiplies out to more than {} permissions",
+                huge.location(),
+                limits::RULE_PERMISSIONS
+            )));
+        }
         policy.aggregate();
         for binding in policy.bindings.values().flatten() {
             for subject in binding.subjects.iter().unique() {
                 policy.by_subject.entry(subject.clone()).or_default().push(binding.clone());
             }
         }
-        policy
+        Ok(policy)
     }
 
     pub fn is_rbac(object: &Object) -> bool {

@@ -6,6 +6,9 @@ use k8s_openapi::api::rbac::v1::PolicyRule;
 use super::Permission;
 use crate::manifest::yaml;
 
+/// Leaves room to indent a rule in an 80-column report.
+const YAML_WIDTH: usize = 68;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Rule {
     pub api_groups: Vec<String>,
@@ -64,12 +67,16 @@ impl Rule {
 
     /// The single permissions that this rule multiplies out to. Wildcards stay as they are.
     pub fn permissions<'a>(&'a self, namespace: Option<&'a str>) -> impl Iterator<Item = Permission> + 'a {
-        let names = self.resource_names.iter().map(|name| Some(name.as_str()));
-        let names = names.chain(self.resource_names.is_empty().then_some(None));
-        let on_resources = iproduct!(&self.api_groups, &self.resources, names, &self.verbs)
+        let on_resources = iproduct!(&self.api_groups, &self.resources, self.names(), &self.verbs)
             .map(|(group, resource, name, verb)| Permission::new(verb, group, resource).named(name));
         let on_urls = iproduct!(&self.urls, &self.verbs).map(|(url, verb)| Permission::url(verb, url));
         on_resources.chain(on_urls).map(move |permission| permission.within(namespace))
+    }
+
+    /// Each name that the rule is pinned to, or None for any.
+    pub fn names(&self) -> impl Iterator<Item = Option<&str>> + Clone {
+        let pinned = self.resource_names.iter().map(|name| Some(name.as_str()));
+        pinned.chain(self.resource_names.is_empty().then_some(None))
     }
 
     pub fn permission_count(&self) -> usize {
@@ -92,8 +99,18 @@ impl Rule {
             ("nonResourceURLs", &self.urls),
             ("verbs", &self.verbs),
         ];
-        let line =
-            |(key, list): (&str, &Vec<String>)| format!("{key}: [{}]", list.iter().map(|i| yaml::scalar(i)).join(", "));
+        let line = |(key, list): (&str, &Vec<String>)| {
+            let mut lines = vec![format!("{key}: [")];
+            for (index, item) in list.iter().enumerate() {
+                let item = yaml::scalar(item) + if index + 1 == list.len() { "]" } else { "," };
+                match lines.last_mut().filter(|line| line.len() + item.len() < YAML_WIDTH) {
+                    Some(line) if index == 0 => *line += &item,
+                    Some(line) => *line += &format!(" {item}"),
+                    None => lines.push(format!("  {item}")),
+                }
+            }
+            lines.join("\n  ")
+        };
         format!("- {}\n", fields.into_iter().filter(|(_, list)| !list.is_empty()).map(line).join("\n  "))
     }
 }

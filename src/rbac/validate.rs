@@ -10,9 +10,8 @@ use crate::manifest::{Json, Object, pointer_token};
 use crate::text;
 
 const RULE_KEYS: [&str; 5] = ["apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs"];
-static DNS_SUBDOMAIN: LazyLock<Regex> = LazyLock::new(|| {
-    text::pattern(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
-});
+static DNS_SUBDOMAIN: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"));
 
 #[derive(Debug)]
 pub struct Defect {

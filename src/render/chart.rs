@@ -46,10 +46,17 @@ impl Chart {
     /// `label` names the chart in reports, where `source` may be a temporary copy.
     pub fn load(source: &Path, label: &str) -> Result<Self> {
         let files = Files::load(source)?;
-        let mut chart =
-            Self { label: label.to_owned(), name: String::new(), is_library: false, units: vec![], defaults: vec![], files };
+        let mut chart = Self {
+            label: label.to_owned(),
+            name: String::new(),
+            is_library: false,
+            units: vec![],
+            defaults: vec![],
+            files,
+        };
         let metadata = chart.read("Chart.yaml")?;
-        let nameless = || Failure::new(format!("{label} has no Chart.yaml with a name"), "pass a chart's folder or package");
+        let nameless =
+            || Failure::new(format!("{label} has no Chart.yaml with a name"), "pass a chart's folder or package");
         chart.name = metadata.text("/name").ok_or_else(nameless)?.to_owned();
         chart.is_library = metadata.text("/type") == Some("library");
         let helm_path = format!("{}/", chart.name);
@@ -100,9 +107,19 @@ impl Chart {
 
     fn subcharts(&self, parent: &Unit) -> Result<Vec<Unit>> {
         let home = format!("{}charts/", parent.folder);
-        let is_child = |folder: &&str| folder[home.len()..].matches('/').count() == 1 && !folder[home.len()..].starts_with(['_', '.']);
-        let folders = self.files.under(&home).filter_map(|path| path.strip_suffix("Chart.yaml")).filter(|f| f.ends_with('/')).filter(is_child);
-        let lists = [self.read(&format!("{}Chart.yaml", parent.folder))?, self.read(&format!("{}requirements.yaml", parent.folder))?];
+        let is_child = |folder: &&str| {
+            folder[home.len()..].matches('/').count() == 1 && !folder[home.len()..].starts_with(['_', '.'])
+        };
+        let folders = self
+            .files
+            .under(&home)
+            .filter_map(|path| path.strip_suffix("Chart.yaml"))
+            .filter(|f| f.ends_with('/'))
+            .filter(is_child);
+        let lists = [
+            self.read(&format!("{}Chart.yaml", parent.folder))?,
+            self.read(&format!("{}requirements.yaml", parent.folder))?,
+        ];
         let declared = lists.iter().flat_map(|list| list.items("/dependencies")).collect_vec();
         let mut missing = declared.iter().filter_map(|dependency| dependency.text("/name")).unique().collect_vec();
         let mut units = Vec::new();

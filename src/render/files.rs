@@ -33,14 +33,20 @@ impl Files {
 
     /// The paths that start with `prefix`.
     pub fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
-        self.by_path.range(prefix.to_owned()..).map(|(path, _)| path.as_str()).take_while(move |p| p.starts_with(prefix))
+        self.by_path
+            .range(prefix.to_owned()..)
+            .map(|(path, _)| path.as_str())
+            .take_while(move |p| p.starts_with(prefix))
     }
 
     fn add(&mut self, path: String, content: Vec<u8>, depth: usize) -> Result<()> {
         self.bytes += content.len();
-        if self.bytes > limits::INPUT_BYTES || self.by_path.len() >= limits::CHART_FILES || depth > limits::CHART_DEPTH {
+        if self.bytes > limits::INPUT_BYTES || self.by_path.len() >= limits::CHART_FILES || depth > limits::CHART_DEPTH
+        {
             let (size, count) = (limits::INPUT_BYTES / limits::MIB, limits::CHART_FILES);
-            return Err(Failure::limit(format!("the chart passes {size} MiB, {count} files or its nesting limit at {path}")));
+            return Err(Failure::limit(format!(
+                "the chart passes {size} MiB, {count} files or its nesting limit at {path}"
+            )));
         }
         if path.ends_with(".tgz") && path.rsplit('/').nth(1) == Some("charts") {
             return self.add_archive(&format!("{path}/"), &content, &path, depth + 1);
@@ -57,7 +63,9 @@ impl Files {
             let path = relative(entry.path());
             // Charts often leave ci/ out of their package, and we still want its values files.
             let is_ci = path == "ci" || path.starts_with("ci/");
-            entry.depth() == 0 || is_ci || (entry.file_name() != ".git" && !rules.ignore(&path, entry.file_type().is_dir()))
+            entry.depth() == 0
+                || is_ci
+                || (entry.file_name() != ".git" && !rules.ignore(&path, entry.file_type().is_dir()))
         };
         let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().filter_entry(wanted);
         for (index, entry) in walk.enumerate() {
@@ -80,7 +88,10 @@ impl Files {
             let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");
             let parts: Vec<_> = Path::new(&path).components().filter(|part| *part != Component::CurDir).collect();
             if parts.iter().any(|part| !matches!(part, Component::Normal(_))) || (cfg!(windows) && path.contains(':')) {
-                return Err(Failure::new(format!("{name} holds the unsafe path {path}"), "package the chart with `helm package`"));
+                return Err(Failure::new(
+                    format!("{name} holds the unsafe path {path}"),
+                    "package the chart with `helm package`",
+                ));
             }
             if entry.header().entry_type().is_file() && parts.len() > 1 {
                 let inside: Vec<_> = parts[1..].iter().map(|part| part.as_os_str().to_string_lossy()).collect();

@@ -79,7 +79,11 @@ impl Helm {
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"HELM_")) {
             command.env_remove(name);
         }
-        command.args(args).env("KUBECONFIG", &nowhere).env("HELM_PLUGINS", &nowhere).env_remove("KUBERNETES_SERVICE_HOST");
+        command
+            .args(args)
+            .env("KUBECONFIG", &nowhere)
+            .env("HELM_PLUGINS", &nowhere)
+            .env_remove("KUBERNETES_SERVICE_HOST");
         // A render is short, so collecting garbage only costs time.
         command.env("GOGC", "off").env("GOMEMLIMIT", "384MiB");
         #[cfg(unix)]

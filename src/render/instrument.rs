@@ -19,8 +19,10 @@ pub const ANCHOR: &str = "helm-rbac-line";
 
 static MARKED: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?m)^[ \t]*(?:- +)?({}):(?:\s|$)|[{{,] *(verbs): ", MARKED_KEYS.join("|"))));
-static CONTROL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\{-?\s*(if|else|end|range|with|define|block|\$|/\*)|\*/"));
-static COPIES_ROOT: LazyLock<Regex> = LazyLock::new(|| pattern(r"[dD]eepCopy\s+[.$][\s)}]|[\s(][.$]\s*\|\s*(must)?[dD]eepCopy"));
+static CONTROL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\{\{-?\s*(if|else|end|range|with|define|block|\$|/\*)|\*/"));
+static COPIES_ROOT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[dD]eepCopy\s+[.$][\s)}]|[\s(][.$]\s*\|\s*(must)?[dD]eepCopy"));
 static BUILT_IN_DRAFT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^https?://json-schema\.org/(draft-0[467]/|draft/2019-09/|draft/2020-12/)?schema#?$"));
 static DATA_KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\.data\.(\w+)|"([\w.-]+)""#));
@@ -56,7 +58,8 @@ impl Instrumented {
         let mut this = Self::default();
         let mut by_path: HashMap<String, Arc<SourceFile>> = HashMap::new();
         // A call recorded in a copy of the root context would be lost.
-        let copies_root = chart.units.iter().flat_map(|unit| chart.templates(unit)).any(|(_, text)| COPIES_ROOT.is_match(&text));
+        let copies_root =
+            chart.units.iter().flat_map(|unit| chart.templates(unit)).any(|(_, text)| COPIES_ROOT.is_match(&text));
         for unit in &chart.units {
             for folder in ["templates/", "crds/"] {
                 for path in chart.files.under(&format!("{}{folder}", unit.folder)) {
@@ -74,7 +77,8 @@ impl Instrumented {
         }
         let is_script = |path: &&String| path.ends_with("sh") && !by_path.contains_key(*path);
         let scripts = chart.files.by_path.keys().filter(is_script);
-        this.attachments = scripts.map(|path| source_file(chart, path, &chart.files.text(path).unwrap_or_default(), false)).collect();
+        this.attachments =
+            scripts.map(|path| source_file(chart, path, &chart.files.text(path).unwrap_or_default(), false)).collect();
         this
     }
 
@@ -92,7 +96,10 @@ impl Instrumented {
             match piece {
                 Piece::Text(range) => {
                     let starts_line = range.start == 0;
-                    for found in MARKED.captures_iter(&content[range.clone()]).filter(|found| starts_line || found.get_match().start() > 0) {
+                    for found in MARKED
+                        .captures_iter(&content[range.clone()])
+                        .filter(|found| starts_line || found.get_match().start() > 0)
+                    {
                         let Some(key) = found.get(1).or(found.get(2)) else { continue };
                         let (at, location) = (range.start + key.start(), locate(range.start + key.start()));
                         marks.push((at..at, format!("&{ANCHOR}-{}-{} ", self.sources.len(), location.line)));
@@ -101,7 +108,9 @@ impl Instrumented {
                 }
                 Piece::Action(tokens) => {
                     match tokens.first() {
-                        Some((Token::Word(word @ ("if" | "with" | "range" | "define" | "block")), _)) => blocks.push(*word),
+                        Some((Token::Word(word @ ("if" | "with" | "range" | "define" | "block")), _)) => {
+                            blocks.push(*word)
+                        }
                         Some((Token::Word("end"), _)) => drop(blocks.pop()),
                         _ => {}
                     }
@@ -168,11 +177,18 @@ pub fn without_crd_schemas(content: &str) -> String {
         out += line;
         next += 1;
         if line.trim() == "openAPIV3Schema:" {
-            let length = lines[next..].iter().take_while(|inner| inner.trim().is_empty() || indent(inner) > indent(line)).count();
+            let length = lines[next..]
+                .iter()
+                .take_while(|inner| inner.trim().is_empty() || indent(inner) > indent(line))
+                .count();
             let schema = &lines[next..next + length];
             let interrupted = lines.get(next + length).is_some_and(|after| after.trim_start().starts_with(['{', '#']));
             let is_templated = schema.iter().any(|inner| inner.contains("{{") && CONTROL.is_match(inner));
-            if interrupted || is_templated { out.extend(schema.iter().copied()) } else { out += &"\n".repeat(length) }
+            if interrupted || is_templated {
+                out.extend(schema.iter().copied())
+            } else {
+                out += &"\n".repeat(length)
+            }
             next += length;
         }
     }

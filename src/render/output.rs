@@ -36,7 +36,8 @@ impl Documents {
         let (stripped, marks) = strip_marks(&key.1, chart);
         let path = file.path.clone();
         let origin = Origin::Template { file, marks, attachments: chart.attachments.clone() };
-        let document = Document::parse(stripped, origin).map_err(|error| format!("{path} renders YAML that cannot be read: {error}"))?;
+        let document = Document::parse(stripped, origin)
+            .map_err(|error| format!("{path} renders YAML that cannot be read: {error}"))?;
         Ok(cache().entry(key).or_insert(Arc::new(document)).clone())
     }
 }
@@ -50,7 +51,11 @@ fn strip_marks(marked: &str, chart: &Instrumented) -> (String, Vec<Mark>) {
         stripped += before;
         at = found.get_match().end();
         let file = found[1].parse().ok().and_then(|index: usize| chart.sources.get(index));
-        marks.extend(file.zip(found[2].parse().ok()).map(|(file, line)| Mark { rendered_line, file: file.clone(), line }));
+        marks.extend(file.zip(found[2].parse().ok()).map(|(file, line)| Mark {
+            rendered_line,
+            file: file.clone(),
+            line,
+        }));
     }
     (stripped + &marked[at..], marks)
 }

@@ -1,7 +1,6 @@
 //! What goes on top of a chart's defaults: a variant's values, and then the user's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -13,12 +12,10 @@ use super::values::{escape, merge};
 use crate::error::{Failure, Result};
 use crate::text;
 
-static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    text::pattern(r"(?i)passw|passphrase|token|secret|credential|private|key$|dsn|auth$|ur[li]$")
-});
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    text::pattern(r"(?s)((?:\\.|[^=,\\])+)=(\{(?:\\.|[^}\\])*\}|(?:\\.|[^,\\])*)")
-});
+static SECRET_KEY: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"(?i)passw|passphrase|token|secret|credential|private|key\b|dsn|auth\b|ur[li]\b"));
+static ASSIGNMENT: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"(?s)((?:\\.|[^=,\\])+)=(\{(?:\\.|[^}\\])*\}|(?:\\.|[^,\\])*)"));
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ValuesFile {
@@ -76,6 +73,11 @@ impl Overlay {
         let versions = self.api_versions.iter().map(|version| ["--api-versions".to_owned(), version.clone()]);
         files.chain(sets).chain(versions).flatten().collect()
     }
+
+    /// The arguments without their flags: "gpu.enabled=true, gpu.vendor=amd".
+    pub fn summary(&self) -> String {
+        self.args().into_iter().skip(1).step_by(2).collect::<Vec<_>>().join(", ")
+    }
 }
 
 fn masked(key: &str, value: &Value) -> Value {
@@ -85,7 +87,9 @@ fn masked(key: &str, value: &Value) -> Value {
         Value::Object(map) => {
             // In an `env` item, the name says what the value is.
             let name = map.get("name").and_then(Value::as_str).unwrap_or_default();
-            Value::Object(map.iter().map(|(k, v)| (k.clone(), masked(if k == "value" { name } else { k }, v))).collect())
+            Value::Object(
+                map.iter().map(|(k, v)| (k.clone(), masked(if k == "value" { name } else { k }, v))).collect(),
+            )
         }
         other => other.clone(),
     }
@@ -110,7 +114,9 @@ fn scalar(written: &str) -> Value {
         "true" => true.into(),
         "false" => false.into(),
         "null" => Value::Null,
-        digits if digits == "0" || !digits.starts_with('0') => digits.parse::<i64>().map_or(written.into(), Value::from),
+        digits if digits == "0" || !digits.starts_with('0') => {
+            digits.parse::<i64>().map_or(written.into(), Value::from)
+        }
         _ => written.into(),
     }
 }
@@ -119,14 +125,14 @@ fn scalar(written: &str) -> Value {
 #[derive(Clone, Debug, Default)]
 pub struct UserValues {
     pub files: Vec<ValuesFile>,
-    pub(super) flags: Vec<OsString>,
+    pub(super) flags: Vec<(String, String)>,
     pub sets: BTreeMap<ValuePath, Value>,
 }
 
 impl UserValues {
     /// Adds one flag. Call it in Helm's order of precedence: `--set-json`, `--set`, `--set-string`, `--set-file`.
     pub fn add_flag(&mut self, flag: &str, assignments: &str) {
-        self.flags.push(format!("{flag}={assignments}").into());
+        self.flags.push((flag.to_owned(), assignments.to_owned()));
         if flag == "--set-json" {
             return self.add_json(assignments);
         }
@@ -159,6 +165,26 @@ impl UserValues {
         };
     }
 
+    /// The flags for a report, masked as a variant's are.
+    pub fn args(&self) -> Vec<String> {
+        let mut args = Overlay { files: self.files.clone(), ..Overlay::default() }.args();
+        for (flag, assignments) in &self.flags {
+            let mask = |found: &regex::Captures| {
+                let is_secret =
+                    SECRET_KEY.is_match(&found[1]) && flag != "--set-file" && !scalar(&found[2]).is_boolean();
+                if is_secret { format!("{}=REDACTED", &found[1]) } else { found[0].to_owned() }
+            };
+            // A secret can sit at any depth of JSON, or in a list item whose name is in another assignment.
+            let is_nested =
+                (flag == "--set-json" && SECRET_KEY.is_match(assignments)) || assignments.contains("].value=");
+            args.extend([
+                flag.clone(),
+                if is_nested { "REDACTED".to_owned() } else { ASSIGNMENT.replace_all(assignments, mask).into_owned() },
+            ]);
+        }
+        args
+    }
+
     /// Every path that the user has set.
     pub fn paths(&self) -> Vec<ValuePath> {
         let in_files = self.files.iter().flat_map(|file| ValuePath::leaves(&file.values));
@@ -185,7 +211,8 @@ mod tests {
     #[test]
     fn args_keep_types_and_mask_secrets() {
         let sets = [("a", json!("true")), ("b", json!("x,y")), ("db.password", json!("hunter2"))];
-        let overlay = Overlay { sets: sets.map(|(path, value)| (ValuePath::parse(path), value)).into(), ..Overlay::default() };
+        let overlay =
+            Overlay { sets: sets.map(|(path, value)| (ValuePath::parse(path), value)).into(), ..Overlay::default() };
         assert_eq!(overlay.args(), ["--set-string", "a=true", "--set", r"b=x\,y", "--set", "db.password=REDACTED"]);
     }
 }

@@ -42,18 +42,25 @@ impl Plan {
             "known": self.known, "strict": self.strict, "presentWithoutContext": self.present_without_context,
             "dataKeys": instrumented.data_keys, "unknown": UNKNOWN,
         });
-        let helper = format!("{}{{{{- define \"helm-rbac.plan\" }}}}{plan}{{{{ end -}}}}", include_str!("recorder.tpl"));
+        let helper =
+            format!("{}{{{{- define \"helm-rbac.plan\" }}}}{plan}{{{{ end -}}}}", include_str!("recorder.tpl"));
         let mut reporter = String::from(
             "{{- $callers := keys (default (dict) .Release.helmRbacCallers) }}{{ $_ := set .Release \"helmRbacPresent\" true }}\n",
         );
         // One line each, so that the line of an error names the template that broke.
         for helm_path in instrumented.by_helm_path.keys() {
-            let unit = chart.units.iter().filter(|unit| helm_path.starts_with(&unit.helm_path)).max_by_key(|u| u.helm_path.len());
+            let unit = chart
+                .units
+                .iter()
+                .filter(|unit| helm_path.starts_with(&unit.helm_path))
+                .max_by_key(|u| u.helm_path.len());
             let aliases = unit.into_iter().flat_map(|unit| &unit.scope.0);
-            let context = aliases.fold("$".to_owned(), |outer, alias| format!("(index {outer} \"Subcharts\" {})", json!(alias)));
+            let context =
+                aliases.fold("$".to_owned(), |outer, alias| format!("(index {outer} \"Subcharts\" {})", json!(alias)));
             if !self.skipped.contains(helm_path) {
                 let name = json!(helm_path);
-                reporter += &format!("{{{{- if has {name} $callers }}}}{{{{ $_ := include {name} {context} }}}}{{{{ end }}}}");
+                reporter +=
+                    &format!("{{{{- if has {name} $callers }}}}{{{{ $_ := include {name} {context} }}}}{{{{ end }}}}");
             }
             reporter.push('\n');
         }
@@ -84,18 +91,28 @@ impl Plan {
         let decode = |encoded: &str| {
             let json = base64::prelude::BASE64_STANDARD.decode(encoded).ok()?;
             let (site, api_version, kind, namespace, name): (usize, _, _, _, _) = serde_json::from_slice(&json).ok()?;
-            Some(Lookup { api_version, kind, namespace, name, location: instrumented.sites.get(site)?.location.clone() })
+            Some(Lookup {
+                api_version,
+                kind,
+                namespace,
+                name,
+                location: instrumented.sites.get(site)?.location.clone(),
+            })
         };
         let encoded = reported.texts("/calls").chain(self.known.iter().map(String::as_str));
         let (vague, calls): (BTreeSet<Lookup>, BTreeSet<Lookup>) = encoded.filter_map(decode).partition(|call| {
-            [&call.api_version, &call.kind, &call.namespace, &call.name].iter().any(|argument| argument.contains(UNKNOWN))
+            [&call.api_version, &call.kind, &call.namespace, &call.name]
+                .iter()
+                .any(|argument| argument.contains(UNKNOWN))
         });
-        let broken: Vec<_> = self.skipped.iter().filter_map(|helm_path| instrumented.by_helm_path.get(helm_path)).collect();
+        let broken: Vec<_> =
+            self.skipped.iter().filter_map(|helm_path| instrumented.by_helm_path.get(helm_path)).collect();
         let cut_off = instrumented.sites.iter().filter(|site| {
             broken.iter().any(|file| site.in_define || file.path == site.location.file)
                 && !calls.iter().any(|call| call.location == site.location)
         });
-        let unresolved = vague.into_iter().map(|call| call.location).chain(cut_off.map(|site| site.location.clone())).collect();
+        let unresolved =
+            vague.into_iter().map(|call| call.location).chain(cut_off.map(|site| site.location.clone())).collect();
         (calls, unresolved)
     }
 }

@@ -73,10 +73,19 @@ impl Renderer {
     pub fn values(&self, overlay: &Overlay) -> Values {
         let user = &self.options.user;
         let mut layers = self.chart.defaults.clone();
-        for (files, sets) in [(&overlay.files, &overlay.sets), (&user.files, &user.sets), (&Vec::new(), &overlay.forced)] {
+        for (files, sets) in
+            [(&overlay.files, &overlay.sets), (&user.files, &user.sets), (&Vec::new(), &overlay.forced)]
+        {
             layers.extend(files.iter().map(|file| file.values.clone()).chain([Arc::new(Overlay::nested(sets))]));
         }
         Values(layers)
+    }
+
+    /// The templates that can yield an object, as reports show them.
+    pub fn object_templates(&self) -> Vec<&str> {
+        let yields =
+            |path: &&str| !path.rsplit('/').next().unwrap_or_default().starts_with('_') && !path.ends_with("NOTES.txt");
+        self.instrumented.sources.iter().map(|source| &*source.path).filter(yields).collect()
     }
 
     /// The line of each RBAC rule that the templates spell out.
@@ -158,7 +167,7 @@ impl Renderer {
             let path = self.scratch.write(&name, content.as_bytes())?;
             flag("--values", &format!("\"{}\"", path.display().to_string().replace('"', "\"\"")));
         }
-        args.extend(options.user.flags.iter().cloned());
+        options.user.flags.iter().for_each(|(name, assignments)| flag(name, assignments));
         args.extend(overlay.forced.iter().flat_map(|(path, value)| set_flag(path, value)).map(OsString::from));
         args.extend(is_upgrade.then(|| "--is-upgrade".into()));
         args.extend(["--".into(), options.release.clone().into(), self.folder_of(copy)?.into()]);

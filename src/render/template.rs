@@ -65,8 +65,10 @@ fn action(source: &str, mut at: usize) -> (Vec<(Token<'_>, Range<usize>)>, usize
                 // `with.Values.x` is a keyword and then fields.
                 let takes_dots = !first.is_alphabetic();
                 let continues = |c: char| c.is_alphanumeric() || c == '_' || (c == '.' && takes_dots);
-                let word = &rest[..rest.char_indices().skip(1).find(|(_, c)| !continues(*c)).map_or(rest.len(), |(i, _)| i)];
-                let follows_close = tokens.last().is_some_and(|(token, place)| *token == Token::Close && place.end == at);
+                let word =
+                    &rest[..rest.char_indices().skip(1).find(|(_, c)| !continues(*c)).map_or(rest.len(), |(i, _)| i)];
+                let follows_close =
+                    tokens.last().is_some_and(|(token, place)| *token == Token::Close && place.end == at);
                 (Some(if follows_close && first == '.' { Token::Fields(word) } else { Token::Word(word) }), word.len())
             }
             _ => (None, first.len_utf8()),
@@ -104,7 +106,17 @@ mod tests {
                 Piece::Text(_) => None,
             })
             .collect();
-        let second = vec![Word("with"), Word(".Values.x"), Pipe, Word("f"), Text(r#"}}\""#), Open, Word("g"), Close, Fields(".y")];
+        let second = vec![
+            Word("with"),
+            Word(".Values.x"),
+            Pipe,
+            Word("f"),
+            Text(r#"}}\""#),
+            Open,
+            Word("g"),
+            Close,
+            Fields(".y"),
+        ];
         assert_eq!(actions, [vec![], second]);
     }
 }

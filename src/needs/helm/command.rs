@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::FACTS;
-use crate::manifest::{Location, Object, Release, Known};
-use crate::needs::{Call, Gap, Image, Need, Word};
+use crate::manifest::{Known, Location, Object, Release};
+use crate::needs::{Call, Container, Gap, Image, Need, Word};
 use crate::rbac::Permission;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -53,8 +53,24 @@ pub enum NotARun {
 }
 
 impl HelmRun {
+    pub fn in_container(call: &Call, container: &Container) -> Result<Self, NotARun> {
+        let release = container.release;
+        // Rendered manifests do not come with their release's name, but Helm's usual label has it.
+        let labelled = container.workload.object.labels()["app.kubernetes.io/instance"].as_str();
+        let is_this_release = |namespace: &str, name: &str| {
+            (name == release.name && namespace == release.namespace)
+                || (Some(name) == labelled && namespace == container.namespace())
+        };
+        Self::parse(call, Self::major_in(&container.image), container.namespace(), is_this_release)
+    }
+
     /// `major` is None where the image does not say. `namespace` is the pod's.
-    pub fn parse(call: &Call, major: Option<u8>, namespace: &str, release: &Release) -> Result<Self, NotARun> {
+    fn parse(
+        call: &Call,
+        major: Option<u8>,
+        namespace: &str,
+        is_this_release: impl Fn(&str, &str) -> bool,
+    ) -> Result<Self, NotARun> {
         let (positional, flags) = split(&call.args);
         let gap = |reason: String| Gap::new(reason, call.location.clone());
         let Some(command) = positional.first() else { return Err(NotARun::Offline) };
@@ -69,19 +85,26 @@ impl HelmRun {
             name if FACTS.offline_commands.iter().any(|offline| offline == name) => return Err(NotARun::Offline),
             _ => return Err(NotARun::Unknown(gap(format!("`{asker}` is not a command that we know")))),
         };
-        let is_set = |name: &String| flags.get(name).or(call.env.get(name)).is_some_and(|value| !value.raw().is_empty());
+        let is_set =
+            |name: &String| flags.get(name).or(call.env.get(name)).is_some_and(|value| !value.raw().is_empty());
         if let Some(name) = FACTS.other_identity.iter().find(|name| is_set(name)) {
             return Err(NotARun::Unknown(gap(format!("{name} points `{asker}` at another cluster or identity"))));
         }
-        let setting = |flag: &str, variable: &str| flags.get(flag).or(call.env.get(variable)).filter(|w| !w.raw().is_empty());
-        let namespace = setting("--namespace", "HELM_NAMESPACE").map_or(Some(namespace), Word::known).map(str::to_owned);
+        let setting =
+            |flag: &str, variable: &str| flags.get(flag).or(call.env.get(variable)).filter(|w| !w.raw().is_empty());
+        let namespace =
+            setting("--namespace", "HELM_NAMESPACE").map_or(Some(namespace), Word::known).map(str::to_owned);
         let name = positional.get(if command.raw() == "get" { 2 } else { 1 });
-        let names_strategy = flags.get("--wait").is_some_and(|wait| ["legacy", "watcher", "hookOnly"].contains(&wait.raw()));
+        let names_strategy =
+            flags.get("--wait").is_some_and(|wait| ["legacy", "watcher", "hookOnly"].contains(&wait.raw()));
         let has_helm4_flag = names_strategy || FACTS.helm4_flags.iter().any(|flag| flags.contains_key(flag));
         let mut run = Self {
             operation,
             major: major.unwrap_or(if has_helm4_flag { 4 } else { 3 }),
-            is_on_this_release: name.and_then(Word::known) == Some(&release.name) && namespace.as_ref() == Some(&release.namespace),
+            is_on_this_release: namespace
+                .as_deref()
+                .zip(name.and_then(|name| name.known()))
+                .is_some_and(|(namespace, name)| is_this_release(namespace, name)),
             records: match call.env.get("HELM_DRIVER").map_or("", Word::raw) {
                 "configmap" | "configmaps" => Some("configmaps"),
                 "memory" | "sql" => None,
@@ -114,15 +137,16 @@ impl HelmRun {
     /// A command that someone runs on `release`, given as its words without the release and chart.
     pub fn declared(words: &[String], major: u8, release: &Release, location: &Location) -> Option<Self> {
         let args = words.iter().skip_while(|word| *word == "helm").map(|word| word.as_str().into()).collect();
-        let call = Call { program: None, args, env: Default::default(), stdin: None, location: location.clone() };
-        let run = Self::parse(&call, Some(major), &release.namespace, release).ok()?;
+        let call = Call { args, location: location.clone(), ..Call::default() };
+        let run = Self::parse(&call, Some(major), &release.namespace, |_, _| true).ok()?;
         Some(Self { is_on_this_release: true, ..run })
     }
 
     /// Helm's major version, where the image's tag is Helm's own.
-    pub fn major_in(image: &Image) -> Option<u8> {
+    fn major_in(image: &Image) -> Option<u8> {
         let tag = image.tag.as_deref().unwrap_or_default();
-        let version = if image.name().contains("helm") { Some(tag) } else { tag.split_once("helm").map(|(_, rest)| rest) }?;
+        let version =
+            if image.name().contains("helm") { Some(tag) } else { tag.split_once("helm").map(|(_, rest)| rest) }?;
         let major = version.trim_start_matches(['v', '-', '_']).split(['.', '-']).next()?;
         major.parse().ok().filter(|major| (3..=4).contains(major))
     }
@@ -184,7 +208,9 @@ fn split(args: &[Word]) -> (Vec<&Word>, HashMap<String, Word>) {
                 continue;
             }
             Some((name, value)) => (name, Word::from(value)),
-            None if FACTS.flags_with_value.iter().any(|flag| flag == raw) => (raw, words.next().cloned().unwrap_or_default()),
+            None if FACTS.flags_with_value.iter().any(|flag| flag == raw) => {
+                (raw, words.next().cloned().unwrap_or_default())
+            }
             None => raw.strip_prefix("-n").map_or((raw, "true".into()), |namespace| ("-n", namespace.into())),
         };
         let long = match name {

@@ -13,7 +13,9 @@ use crate::rbac::Permission;
 /// The hooks of an event, in the order in which Helm runs them.
 pub fn in_order<'a>(objects: &'a [Arc<Object>], event: Event) -> Vec<&'a Arc<Object>> {
     let hooks = objects.iter().filter(|object| object.hook.as_ref().is_some_and(|hook| hook.events.contains(&event)));
-    hooks.sorted_by_key(|&object| (object.hook.as_ref().map(|hook| hook.weight), &object.id.name, install_rank(object))).collect()
+    hooks
+        .sorted_by_key(|&object| (object.hook.as_ref().map(|hook| hook.weight), &object.id.name, install_rank(object)))
+        .collect()
 }
 
 impl Planner<'_> {
@@ -27,9 +29,14 @@ impl Planner<'_> {
             let Some(hook) = &object.hook else { continue };
             // Helm never deletes a CRD that is a hook.
             let deletable = object.id.kind != "CustomResourceDefinition";
-            let deletion = || Step::new(Phase::Hook, self.delete_hook(object, &purpose), Some(Effect::Delete(object.clone())));
+            let deletion =
+                || Step::new(Phase::Hook, self.delete_hook(object, &purpose), Some(Effect::Delete(object.clone())));
             steps.extend((deletable && hook.deleted_before_run).then(deletion));
-            steps.push(Step::new(Phase::Hook, self.create(object, revision, &purpose), Some(Effect::Apply(object.clone()))));
+            steps.push(Step::new(
+                Phase::Hook,
+                self.create(object, revision, &purpose),
+                Some(Effect::Apply(object.clone())),
+            ));
             let mut needs = self.await_hook(object, &purpose);
             if hook.deleted_on_failure {
                 needs.extend(self.delete_hook(object, &purpose).into_iter().map(Need::tolerated));

@@ -8,10 +8,13 @@ mod waiting;
 
 use std::sync::LazyLock;
 
-pub use command::{HelmRun, Operation, Wait};
-pub use plan::{Effect, Phase, Planner, Revision, Step};
+pub use command::{HelmRun, NotARun, Operation, Wait};
+pub use hooks::in_order as hooks_in_order;
+pub use plan::{APPLY_PURPOSE, Effect, Phase, Planner, Revision, Step};
 
-use super::{Derived, Gap, Need, Refusal};
+pub use waiting::WATCHER_PURPOSE;
+
+use super::{Derived, Gap, Need};
 use crate::manifest::{Object, yaml};
 use crate::rbac::Permission;
 
@@ -65,15 +68,15 @@ pub fn needs(run: &HelmRun, revision: Revision) -> Derived {
     }
     if matches!(run.operation, Operation::Install | Operation::Upgrade) {
         let unresolved = revision.release.lookups.unresolved.iter().cloned();
-        derived.gaps.extend(unresolved.map(|location| Gap::new("a `lookup` may depend on what the cluster holds", location)));
+        derived.gaps.extend(
+            unresolved.map(|location| Gap::new("the chart may call `lookup` in ways that we cannot see", location)),
+        );
     }
     derived
 }
 
 /// No upgrade with the same objects creates or deletes one, but a later version will.
 fn for_later_versions(run: &HelmRun, object: &Object) -> [Need; 2] {
-    [Permission::on_kind_of("create", object), Permission::on("delete", object)].map(|permission| Need {
-        refusal: Refusal::Tolerated,
-        ..run.need_for(object, permission, "when a later version adds or drops an object")
-    })
+    [Permission::on_kind_of("create", object), Permission::on("delete", object)]
+        .map(|permission| run.need_for(object, permission, "when a later version adds or drops an object").tolerated())
 }

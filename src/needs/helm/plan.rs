@@ -85,7 +85,8 @@ impl Planner<'_> {
         if self.run.dry_run {
             return steps;
         }
-        let crds = new.release.objects.iter().filter(|object| object.is_from_crds_folder() && !self.run.has("--skip-crds"));
+        let crds =
+            new.release.objects.iter().filter(|object| object.is_from_crds_folder() && !self.run.has("--skip-crds"));
         steps.extend(crds.map(|crd| Step::new(Phase::Apply, self.install_crd(crd, new), None)));
         if self.run.has("--create-namespace") {
             steps.push(Step::new(Phase::Apply, self.create_namespace(&new.release.namespace), None));
@@ -105,7 +106,12 @@ impl Planner<'_> {
     pub fn rollback(&self, current: Revision, target: Revision) -> Vec<Step> {
         let mut steps = vec![Step::new(Phase::Preflight, records::opening(self.run, Operation::Rollback), None)];
         if !self.run.dry_run {
-            steps.extend(self.change(Operation::Rollback, Some(current), target, [Event::PreRollback, Event::PostRollback]));
+            steps.extend(self.change(
+                Operation::Rollback,
+                Some(current),
+                target,
+                [Event::PreRollback, Event::PostRollback],
+            ));
         }
         steps
     }
@@ -130,7 +136,8 @@ impl Planner<'_> {
 
     pub fn test(&self, revision: Revision) -> Vec<Step> {
         let mut needs = records::all(self.run);
-        let pods = super::hooks::in_order(&revision.release.objects, Event::Test).into_iter().filter(|o| o.is("", "Pod"));
+        let pods =
+            super::hooks::in_order(&revision.release.objects, Event::Test).into_iter().filter(|o| o.is("", "Pod"));
         needs.extend(pods.filter(|_| self.run.has("--logs")).map(|pod| {
             let permission = Permission { resource: "pods/log".into(), ..Permission::on("get", pod) };
             self.run.need_for(pod, permission, "for --logs")
@@ -143,8 +150,12 @@ impl Planner<'_> {
         if self.run.asker == "helm status" && (self.run.major >= 4 || self.run.has("--show-resources")) {
             for object in revision.manifest() {
                 let pods = Permission::new("list", "", "pods").within(object.id.namespace.as_deref());
-                let reads = [Permission::on("get", object)].into_iter().chain((object.resource.group == "apps").then_some(pods));
-                needs.extend(reads.map(|read| self.run.need_for(object, read, "to show the release's objects").tolerated()));
+                let reads = [Permission::on("get", object)]
+                    .into_iter()
+                    .chain((object.resource.group == "apps").then_some(pods));
+                needs.extend(
+                    reads.map(|read| self.run.need_for(object, read, "to show the release's objects").tolerated()),
+                );
             }
         }
         vec![Step::new(Phase::Record, needs, None)]
@@ -164,14 +175,25 @@ impl Planner<'_> {
 
     fn lookup(&self, call: &Lookup, release: &Release) -> Need {
         let resource = release.catalog.of_kind(&call.api_version, &call.kind, !call.namespace.is_empty());
-        let (namespace, name) = (Some(&*call.namespace).filter(|n| !n.is_empty()), Some(&*call.name).filter(|n| !n.is_empty()));
-        let permission = Permission::new(if name.is_some() { "get" } else { "list" }, &resource.group, &resource.plural);
+        let (namespace, name) =
+            (Some(&*call.namespace).filter(|n| !n.is_empty()), Some(&*call.name).filter(|n| !n.is_empty()));
+        let permission =
+            Permission::new(if name.is_some() { "get" } else { "list" }, &resource.group, &resource.plural);
         let permission = permission.within(namespace.filter(|_| resource.namespaced)).named(name);
         let purpose = format!("for a `lookup` of {}, where a 403 aborts the render", call.kind);
-        Need { guessed: resource.known == Known::Guessed, ..Need::new(permission, &self.run.asker, purpose, call.location.clone()) }
+        Need {
+            guessed: resource.known == Known::Guessed,
+            ..Need::new(permission, &self.run.asker, purpose, call.location.clone())
+        }
     }
 
-    fn change(&self, operation: Operation, old: Option<Revision>, new: Revision, [before, after]: [Event; 2]) -> Vec<Step> {
+    fn change(
+        &self,
+        operation: Operation,
+        old: Option<Revision>,
+        new: Revision,
+        [before, after]: [Event; 2],
+    ) -> Vec<Step> {
         let mut steps = self.hooks(new, before);
         for object in new.manifest() {
             let mut needs = vec![self.run.need_for(object, Permission::on("get", object), APPLY_PURPOSE)];
@@ -206,14 +228,16 @@ impl Planner<'_> {
         let is_custom = new.resource.known != Known::Served;
         let always_patched = self.run.is_server_side() || is_custom || new.body().get("stringData").is_some();
         let verb = if self.run.replaces() { "update" } else { "patch" };
-        let write = (changed || always_patched).then(|| self.run.need_for(new, Permission::on(verb, new), APPLY_PURPOSE));
+        let write =
+            (changed || always_patched).then(|| self.run.need_for(new, Permission::on(verb, new), APPLY_PURPOSE));
         let granting = if changed { needs_to_write(new, revision.policy, &self.run.asker, true) } else { Vec::new() };
         write.into_iter().chain(granting).collect()
     }
 
     /// Helm skips, with no error, an object that it cannot read. Helm 3 does the same when it cannot delete.
     fn remove(&self, object: &Arc<Object>) -> Option<Step> {
-        let need = |verb, refusal| Need { refusal, ..self.run.need_for(object, Permission::on(verb, object), REMOVE_PURPOSE) };
+        let need =
+            |verb, refusal| Need { refusal, ..self.run.need_for(object, Permission::on(verb, object), REMOVE_PURPOSE) };
         let refused_delete = if self.run.major < 4 { Refusal::Silent } else { Refusal::Fails };
         let needs = vec![need("get", Refusal::Silent), need("delete", refused_delete)];
         (!is_kept(object)).then(|| Step::new(Phase::Remove, needs, Some(Effect::Delete(object.clone()))))

@@ -9,7 +9,10 @@ pub const PURPOSE: &str = "for its release records";
 pub fn needs(run: &HelmRun, verbs: &[&str], refusal: Refusal) -> Vec<Need> {
     let (Some(resource), Some(namespace)) = (run.records, &run.namespace) else { return Vec::new() };
     let scope = (!run.has("--all-namespaces")).then_some(namespace.as_str());
-    verbs.iter().map(|verb| Need { refusal, ..run.need(Permission::new(verb, "", resource).within(scope), PURPOSE) }).collect()
+    verbs
+        .iter()
+        .map(|verb| Need { refusal, ..run.need(Permission::new(verb, "", resource).within(scope), PURPOSE) })
+        .collect()
 }
 
 /// What a command asks before it touches any object.

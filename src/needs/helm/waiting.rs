@@ -5,7 +5,8 @@ use crate::manifest::Object;
 use crate::needs::{Need, Refusal};
 use crate::rbac::Permission;
 
-pub const WATCHER_PURPOSE: &str = "for Helm 4's status watcher, which reads the whole kind and cannot be pinned by name";
+pub const WATCHER_PURPOSE: &str =
+    "for Helm 4's status watcher, which reads the whole kind and cannot be pinned by name";
 
 /// Helm 4's watcher lists and watches each kind with no name selector.
 pub fn watch_kind(run: &HelmRun, object: &Object) -> Vec<Need> {
@@ -28,7 +29,9 @@ pub fn until_ready(run: &HelmRun, object: &Object) -> Vec<Need> {
             let owned = vec![list("apps", "replicasets", Refusal::Stalls), list("", "pods", Refusal::Tolerated)];
             [watch_kind(run, object), owned].concat()
         }
-        (Wait::Watcher, "StatefulSet" | "ReplicaSet") => [watch_kind(run, object), vec![list("", "pods", Refusal::Stalls)]].concat(),
+        (Wait::Watcher, "StatefulSet" | "ReplicaSet") => {
+            [watch_kind(run, object), vec![list("", "pods", Refusal::Stalls)]].concat()
+        }
         (Wait::Watcher, _) => watch_kind(run, object),
     }
 }

@@ -1,0 +1,16 @@
+# Values with which a chart leaves RBAC or an account to its user. Each is a regular expression over the dotted
+# path, matched without regard to case.
+
+# When false.
+switches:
+  - '(rbac|serviceaccounts?|roles?|rolebindings?|scc)\.(\w+\.)?(create|install)$'
+  - '(rbac|serviceaccounts?|roles?|rolebindings?)\.(enabled?)$'
+  - '(^|\.)(create|enable|install|manage)_?\w*(rbac|serviceaccounts?|roles?|bindings?)(resources)?$'
+  - '(^|\.)(rbac|serviceaccount|clusterrole)_?(create|enabled?|install)?$'
+  - 'rbac\.create\w+$'
+
+# When true or not empty.
+existing:
+  - '(^|\.)(use)?existing_?\w*(role|serviceaccount|rbac)\w*$'
+  - '(role|serviceaccount|rbac)\.(use)?existing\w*$'
+  - '(^|\.)(skip|disable)_?\w*(rbac|roles?|serviceaccount)\w*$'

@@ -1,0 +1,110 @@
+//! A chart or a set of manifests, evaluated at most once per overlay.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use indicatif::ProgressBar;
+
+use crate::checks::{self, Finding};
+use crate::error::Result;
+use crate::graph::{Graph, Knowledge};
+use crate::manifest::{Document, Lookups, Release};
+use crate::render::{Overlay, Renderer, Values};
+
+pub enum Source {
+    Chart(Box<Renderer>),
+    Manifests { documents: Vec<Arc<Document>>, release: String, namespace: String },
+}
+
+pub struct Evaluation {
+    pub graph: Graph,
+    pub findings: Vec<Finding>,
+}
+
+/// The outer error stops the audit. The inner one is Helm's complaint about one overlay.
+type Outcome = Result<Result<Arc<Evaluation>, String>>;
+
+pub struct Target {
+    pub label: String,
+    pub source: Source,
+    pub knowledge: Arc<Knowledge>,
+    pub progress: ProgressBar,
+    cluster: Vec<Arc<Document>>,
+    outcomes: Mutex<HashMap<Overlay, Arc<OnceLock<Outcome>>>>,
+    /// After a limit has been passed, the variants still queued would only pass it again.
+    fatal: OnceLock<crate::error::Failure>,
+}
+
+impl Target {
+    pub fn new(
+        label: String,
+        source: Source,
+        cluster: Vec<Arc<Document>>,
+        knowledge: Knowledge,
+        progress: ProgressBar,
+    ) -> Self {
+        Self {
+            label,
+            source,
+            cluster,
+            knowledge: Arc::new(knowledge),
+            progress,
+            outcomes: Mutex::default(),
+            fatal: OnceLock::new(),
+        }
+    }
+
+    pub fn renderer(&self) -> Option<&Renderer> {
+        match &self.source {
+            Source::Chart(renderer) => Some(renderer),
+            Source::Manifests { .. } => None,
+        }
+    }
+
+    pub fn evaluate(&self, overlay: &Overlay) -> Outcome {
+        let cell =
+            self.outcomes.lock().unwrap_or_else(PoisonError::into_inner).entry(overlay.clone()).or_default().clone();
+        let evaluate = || {
+            self.fatal.get().cloned().map_or(Ok(()), Err)?;
+            let graph = self.graph(overlay).inspect_err(|failure| drop(self.fatal.set(failure.clone())))?;
+            Ok(graph.map(|graph| Arc::new(Evaluation { findings: checks::on_variant(&graph), graph })))
+        };
+        cell.get_or_init(evaluate).clone()
+    }
+
+    fn graph(&self, overlay: &Overlay) -> Result<Result<Graph, String>> {
+        let build = |name: &str, namespace: &str, documents: &[Arc<Document>], lookups: Lookups, values: Values| {
+            let mut release = Release::new(name, namespace, documents, &self.cluster);
+            release.lookups = lookups;
+            Graph::new(release, values, self.knowledge.clone())
+        };
+        let renderer = match &self.source {
+            Source::Chart(renderer) => renderer,
+            Source::Manifests { documents, release, namespace } => {
+                let unresolved = documents.first().map(|document| document.origin.start()).into_iter().collect();
+                return build(
+                    release,
+                    namespace,
+                    documents,
+                    Lookups { unresolved, ..Lookups::default() },
+                    Values::default(),
+                )
+                .map(Ok);
+            }
+        };
+        let rendered = match renderer.render(overlay)? {
+            Ok(rendered) => rendered,
+            Err(complaint) => return Ok(Err(complaint)),
+        };
+        let options = &renderer.options;
+        let with = |lookups| {
+            build(&options.release, &options.namespace, &rendered.documents, lookups, renderer.values(overlay))
+        };
+        let graph = with(rendered.lookups.clone().unwrap_or_default())?;
+        if rendered.lookups.is_none() && graph.runs_helm_on_itself() {
+            with(renderer.lookups(overlay)?).map(Ok)
+        } else {
+            Ok(Ok(graph))
+        }
+    }
+}

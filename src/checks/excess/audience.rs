@@ -1,0 +1,49 @@
+//! Everyone to whom the release grants something.
+
+use itertools::Itertools;
+
+use crate::graph::{Graph, Identity};
+use crate::manifest::Owner;
+use crate::rbac::{Grant, Grants, Subject};
+
+pub struct Audience<'a> {
+    pub subject: Subject,
+    pub identity: Option<&'a Identity>,
+    /// What the release grants to this very subject.
+    pub granted: Vec<Grant>,
+    /// All that the subject holds.
+    pub held: Grants,
+}
+
+impl Audience<'_> {
+    /// Why this subject stands for more callers than its name says, as a clause.
+    pub fn breadth(&self) -> Option<&'static str> {
+        match &self.subject {
+            Subject::Account(account) if account.name == "default" => {
+                Some("every pod there that names no account shares it")
+            }
+            Subject::User(name) | Subject::Group(name) => match name.as_str() {
+                "system:anonymous" | "system:unauthenticated" => Some("that is anyone who can reach the API server"),
+                "system:authenticated" => Some("that is every user and every pod"),
+                "system:serviceaccounts" => Some("that is every pod in the cluster"),
+                _ => name.starts_with("system:serviceaccounts:").then_some("that is every pod in the namespace"),
+            },
+            Subject::Account(_) => None,
+        }
+    }
+}
+
+pub fn all(graph: &Graph) -> Vec<Audience<'_>> {
+    let policy = &graph.policy;
+    let subjects =
+        policy.bindings().filter(|binding| binding.object.owner != Owner::Kubernetes).flat_map(|b| &b.subjects);
+    let audience = |subject: &Subject| {
+        let direct =
+            policy.bindings_of(subject).iter().flat_map(|binding| policy.grants_through(binding)).collect_vec();
+        let granted = direct.iter().filter(|grant| grant.is_from_release()).cloned().collect_vec();
+        let held = subject.account().map_or(Grants(direct), |account| policy.grants(account));
+        let identity = subject.account().and_then(|account| graph.accounts.get(account));
+        Audience { subject: subject.clone(), identity, granted, held }
+    };
+    subjects.sorted().dedup().map(audience).collect()
+}

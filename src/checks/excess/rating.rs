@@ -1,0 +1,169 @@
+//! From one subject's grants to findings.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::audience::Audience;
+use super::risks::{Danger, Holder};
+use super::{CLUSTER_ADMIN, RISKY, WILDCARD};
+use crate::checks::{self, Finding, Severity};
+use crate::graph::Graph;
+use crate::manifest::Location;
+use crate::needs::{Matching, Refusal};
+use crate::rbac::{Grant, Permission, Subject};
+use crate::text;
+
+pub fn findings(graph: &Graph, audience: &Audience) -> Vec<Finding> {
+    let holder = Holder {
+        catalog: &graph.release.catalog,
+        grants: &audience.held,
+        home: audience.subject.account().map(|account| account.namespace.as_str()),
+    };
+    // All the rules of a role from outside the chart share one line, the binding's.
+    let mut worst: BTreeMap<(String, Location), Finding> = BTreeMap::new();
+    for finding in audience.granted.iter().filter_map(|grant| rate(audience, &holder, grant)) {
+        let key = (finding.cause.clone(), finding.location.clone());
+        match worst.get_mut(&key) {
+            Some(known) if known.severity >= finding.severity && known.rule == finding.rule => {
+                known.permissions.extend(finding.permissions)
+            }
+            Some(known) if known.severity >= finding.severity => {}
+            _ => drop(worst.insert(key, finding)),
+        }
+    }
+    let mut findings = worst.into_values().collect_vec();
+    if findings.iter().all(|finding| finding.severity < Severity::Low) {
+        findings.extend(shared_identity(audience));
+    }
+    let workloads = if findings.is_empty() { Vec::new() } else { graph.links().workloads_behind(&audience.subject) };
+    for finding in &mut findings {
+        finding.account = audience.subject.account().cloned();
+        finding.cause += &format!(" {}", audience.subject);
+        if finding.severity >= Severity::High && !workloads.is_empty() {
+            let names = workloads.iter().map(|id| format!("{} {}", id.kind, id.name));
+            finding.message += &format!(" Its token is in {}.", text::short_list(names, 1));
+        }
+    }
+    findings
+}
+
+fn reach(grant: &Grant) -> String {
+    let scope = grant.namespace().map_or("cluster-wide".to_owned(), |namespace| format!("in {namespace}"));
+    match &grant.rule().resource_names[..] {
+        [] => scope,
+        names => format!("{scope}, for {} only", text::short_list(names, 3)),
+    }
+}
+
+fn rate(audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> {
+    let (subject, rule, role) = (&audience.subject, grant.rule(), &grant.role.object.id);
+    let breadth = audience.breadth().map(|breadth| format!(" And {breadth}.")).unwrap_or_default();
+    let new =
+        |check: &checks::Check, message: String| check.finding(grant.object(), grant.location(), message + &breadth);
+    let owns_cluster = matches!(grant.namespace(), None | Some("kube-system"));
+    let outside = (!grant.is_written_in_release() && role.namespace.is_none()).then_some(role.name.as_str());
+    if rule.is_everything() || matches!(outside, Some("admin" | "edit")) {
+        let (check, what) = match outside {
+            Some(name @ ("admin" | "edit")) => {
+                (&RISKY, format!("is bound to `{name}`, and so can read every Secret and run any pod"))
+            }
+            Some(name) => (&CLUSTER_ADMIN, format!("is bound to `{name}`, and so can do anything")),
+            None if grant.namespace().is_none() => {
+                (&CLUSTER_ADMIN, "has `*` verbs on `*` resources, and so can do anything".into())
+            }
+            None => (&WILDCARD, "has `*` verbs on `*` resources, `escalate` and `bind` among them,".into()),
+        };
+        let finding = new(check, format!("{subject} {what} {}.", reach(grant)))
+            .about(grant.permissions())
+            .advising(CLUSTER_ADMIN.remedy);
+        return Some(finding.rated(if owns_cluster { Severity::Critical } else { Severity::High }));
+    }
+    let rated = |danger: Danger| {
+        let asker = needed_by(audience, &danger);
+        let lowered =
+            if danger.severity == Severity::Critical { Severity::Medium } else { danger.severity.min(Severity::Low) };
+        (if asker.is_some() { lowered } else { danger.severity }, asker, danger)
+    };
+    let dangers = holder.dangers(rule, grant.namespace()).into_iter().map(rated);
+    let worst = dangers.min_by_key(|(severity, _, danger)| (Reverse(*severity), danger.risk.rule.is_none()));
+    let wild = [("verbs", &rule.verbs), ("resources", &rule.resources)];
+    let wild =
+        wild.iter().filter(|(_, list)| list.iter().any(|item| item == "*")).map(|(field, _)| field).collect_vec();
+    if !wild.is_empty() && (rule.urls.is_empty() || grant.is_written_in_release()) {
+        let hidden =
+            worst.as_ref().map(|(_, _, danger)| format!(", which lets it {}", danger.risk.lets)).unwrap_or_default();
+        let message = format!("{subject} has `*` for {} {}{hidden}.", text::and_list(wild), reach(grant));
+        let severity = worst.map_or(Severity::Low, |(severity, ..)| severity.max(Severity::Low));
+        return Some(new(&WILDCARD, message).rated(severity).about(grant.permissions()));
+    }
+    let Some((severity, asker, danger)) = worst else {
+        let message = format!(
+            "{subject} has `*` for API groups {}, which takes in groups that are installed later.",
+            reach(grant)
+        );
+        return rule
+            .api_groups
+            .iter()
+            .any(|group| group == "*")
+            .then(|| new(&WILDCARD, message).rated(Severity::Low).about(grant.permissions()));
+    };
+    let check = danger.risk.rule.as_deref().and_then(checks::by_id).unwrap_or(&RISKY);
+    let verbs = danger.permissions.iter().map(|permission| &permission.verb).unique().join(", ");
+    let resources = text::short_list(danger.permissions.iter().map(Permission::qualified_resource).unique(), 3);
+    let needed = asker.map(|asker| format!(" It is dangerous but needed, by {asker}.")).unwrap_or_default();
+    let message =
+        format!("{subject} can {verbs} {resources} {}, which lets it {}.{needed}", reach(grant), danger.risk.lets);
+    let advice = match asker {
+        Some(_) => "Keep it, and let nothing else run as this account.",
+        None => danger.risk.instead.as_deref().unwrap_or(check.remedy),
+    };
+    Some(new(check, message).rated(severity).about(danger.permissions).advising(advice))
+}
+
+/// Who needs this danger at this very reach. For each resource one verb is enough, as the others give no more.
+fn needed_by<'a>(audience: &'a Audience, danger: &Danger) -> Option<&'a str> {
+    let identity = audience.identity?;
+    let asker_of = |granted: &Permission| {
+        let is_same = |wanted: &Permission| {
+            (&wanted.resource, &wanted.api_group, &wanted.namespace)
+                == (&granted.resource, &granted.api_group, &granted.namespace)
+                && (wanted.name == granted.name || (granted.name.is_none() && !is_read(&granted.verb)))
+                && danger.permissions.iter().any(|other| other.verb == wanted.verb)
+        };
+        // A role that an account applies to itself would justify anything.
+        let mut requests = identity.needs().filter(|need| need.matching != Matching::Holding || need.object.is_none());
+        requests
+            .find(|need| (need.refusal != Refusal::Tolerated || need.object.is_none()) && is_same(&need.permission))
+            .map(|need| &*need.asker)
+    };
+    let targets = danger.permissions.iter().unique_by(|permission| (&permission.resource, &permission.name));
+    targets.map(asker_of).collect::<Option<Vec<_>>>()?.first().copied()
+}
+
+fn is_read(verb: &str) -> bool {
+    matches!(verb, "get" | "list" | "watch")
+}
+
+/// Harmless rules still deserve a word when everybody gets them.
+fn shared_identity(audience: &Audience) -> Option<Finding> {
+    let grant = audience.granted.iter().find(|grant| grant.rule().urls.is_empty())?;
+    let (breadth, severity) = match &audience.subject {
+        Subject::Group(name) if name == "system:masters" => ("that group bypasses RBAC already", Severity::Low),
+        Subject::Group(name) | Subject::User(name)
+            if name == "system:anonymous" || name == "system:unauthenticated" =>
+        {
+            (audience.breadth()?, Severity::High)
+        }
+        _ => (audience.breadth()?, Severity::Low),
+    };
+    let binding = &grant.binding.object;
+    let message = format!("{} grants {} to {}, and {breadth}.", binding.id, grant.role.object.id, audience.subject);
+    Some(
+        RISKY
+            .finding(binding, binding.locate("/subjects"), message)
+            .rated(severity)
+            .advising("Bind a ServiceAccount of the workload's own."),
+    )
+}

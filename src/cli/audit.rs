@@ -1,0 +1,25 @@
+//! `audit`: what is missing, and what is excess.
+
+use std::path::PathBuf;
+
+use super::jobs::Jobs;
+use super::options::Options;
+use super::output::ReportOptions;
+use crate::error::Result;
+use crate::report::Report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A chart folder or .tgz, a folder of charts, or rendered manifests as a file, a folder or `-`
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    report: ReportOptions,
+}
+
+pub fn run(args: &Args) -> Result<u8> {
+    let jobs = Jobs::new(&args.options)?;
+    args.report.deliver(jobs.each(&args.inputs, |job| Ok(Report::of(job, &job.audit()?)))?)
+}

@@ -1,0 +1,76 @@
+//! The command line: one file per subcommand, and what they share.
+
+mod audit;
+mod config;
+mod graph;
+mod inputs;
+mod jobs;
+mod needs;
+mod objects;
+mod options;
+mod output;
+mod rules;
+mod suggest;
+mod who_can;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Result;
+
+/// Finds missing and over-broad RBAC in Helm charts, across a values matrix.
+///
+/// Exit status: 0 nothing at the threshold, 1 findings at it, 2 could not audit.
+#[derive(Parser)]
+#[command(name = "helm-rbac", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report what is missing and what is excess
+    Audit(audit::Args),
+    /// Print least-privilege RBAC for an account or an installer
+    Suggest(suggest::Args),
+    /// List the rendered objects by namespace and variant
+    Objects(objects::Args),
+    /// List each account's needs, with their reasons
+    Needs(needs::Args),
+    /// List who may do something, and through which binding
+    WhoCan(who_can::Args),
+    /// Draw workloads, accounts, roles and needs
+    Graph(graph::Args),
+    /// List the rules, or explain one
+    Rules(rules::Args),
+    /// Print the JSON Schema of the config file
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    crate::scratch::clean_up_on_interrupt();
+    ExitCode::from(dispatch(command).unwrap_or_else(|failure| output::complain(&[failure])))
+}
+
+fn dispatch(command: Command) -> Result<u8> {
+    match command {
+        Command::Audit(args) => audit::run(&args),
+        Command::Suggest(args) => suggest::run(&args),
+        Command::Objects(args) => objects::run(&args),
+        Command::Needs(args) => needs::run(&args),
+        Command::WhoCan(args) => who_can::run(&args),
+        Command::Graph(args) => graph::run(&args),
+        Command::Rules(args) => rules::run(&args),
+        Command::Schema => output::print(&crate::report::json(&schemars::schema_for!(config::Spec))).map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "helm-rbac", &mut script);
+            output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+    }
+}

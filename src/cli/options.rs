@@ -1,0 +1,97 @@
+//! The flags that say how to render, and what else is known.
+
+use std::path::PathBuf;
+
+use crate::admission;
+use crate::matrix::Mode;
+
+#[derive(Clone, Debug, clap::Args)]
+#[command(next_help_heading = "Rendering")]
+pub struct Options {
+    /// A values file, on top of every variant
+    #[arg(short = 'f', long, value_name = "FILE")]
+    pub values: Vec<PathBuf>,
+    /// As in Helm, on top of every variant
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// As in Helm
+    #[arg(long, value_name = "KEY=TEXT")]
+    pub set_string: Vec<String>,
+    /// As in Helm
+    #[arg(long, value_name = "KEY=JSON")]
+    pub set_json: Vec<String>,
+    /// As in Helm
+    #[arg(long, value_name = "KEY=FILE")]
+    pub set_file: Vec<String>,
+    /// The release's name [default: release-name]
+    #[arg(long, value_name = "NAME")]
+    pub release: Option<String>,
+    /// The release's namespace [default: default]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// The Kubernetes version that templates see [default: 1.34.0]
+    #[arg(long, value_name = "VERSION")]
+    pub kube_version: Option<String>,
+    /// API versions that templates see
+    #[arg(short, long, value_name = "GROUP/VERSION", value_delimiter = ',')]
+    pub api_versions: Vec<String>,
+    /// Which variants to render
+    #[arg(long, value_name = "MODE", default_value = "auto")]
+    pub matrix: Mode,
+    /// The most renders that exploring one chart may spend [default: 120]
+    #[arg(long, value_name = "COUNT")]
+    pub max_renders: Option<usize>,
+    /// The time that one render may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    pub render_timeout: u64,
+    /// The config file [default: .helm-rbac.yaml in the chart]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+
+    /// Manifests that the cluster already has: roles, CRDs, namespaces, policies
+    #[arg(long, value_name = "PATH", help_heading = "The cluster")]
+    pub with: Vec<PathBuf>,
+    /// The application's own generated role, such as kubebuilder's role.yaml: all that the account needs
+    #[arg(long, value_name = "ACCOUNT=FILE", value_parser = account_and_file, help_heading = "Evidence")]
+    pub app_role: Vec<(String, PathBuf)>,
+    /// A Kubernetes audit log, as JSON lines
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub audit_log: Vec<PathBuf>,
+    /// Any log with "is forbidden: User ..." lines
+    #[arg(long, value_name = "FILE", help_heading = "Evidence")]
+    pub log: Vec<PathBuf>,
+    #[command(flatten, next_help_heading = "The cluster")]
+    pub admission: admission::Settings,
+}
+
+fn account_and_file(text: &str) -> Result<(String, PathBuf), String> {
+    let (account, file) =
+        text.split_once('=').ok_or("write ACCOUNT=FILE, as in apps/operator=config/rbac/role.yaml")?;
+    Ok((account.to_owned(), file.into()))
+}
+
+impl Options {
+    /// The start of a command that renders `input` once as this run does. Values on the command line may be
+    /// secret, so they are masked as a variant's are.
+    pub fn reproduction(&self, input: &str, user: &crate::render::UserValues) -> Vec<String> {
+        let mut words: Vec<String> = ["helm-rbac", "audit", input, "--matrix", "none"].map(str::to_owned).into();
+        let texts = [("--release", &self.release), ("-n", &self.namespace), ("--kube-version", &self.kube_version)];
+        let texts = texts.into_iter().filter_map(|(flag, value)| Some((flag, value.clone()?)));
+        let lists = [
+            ("--config", self.config.as_slice()),
+            ("--with", &self.with),
+            ("--audit-log", &self.audit_log),
+            ("--log", &self.log),
+        ];
+        let paths = lists
+            .into_iter()
+            .flat_map(|(flag, paths)| paths.iter().map(move |path| (flag, path.display().to_string())));
+        let roles = self.app_role.iter().map(|(account, file)| ("--app-role", format!("{account}={}", file.display())));
+        let versions = self.api_versions.iter().map(|version| ("--api-versions", version.clone()));
+        words
+            .extend(texts.chain(paths).chain(roles).chain(versions).flat_map(|(flag, value)| [flag.to_owned(), value]));
+        words.extend(self.admission.flags());
+        words.extend(user.args());
+        words
+    }
+}

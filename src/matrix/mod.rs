@@ -1,0 +1,20 @@
+//! Which variants of a chart to render.
+
+mod declared;
+pub mod explore;
+pub mod handover;
+mod pairwise;
+mod variant;
+
+pub use declared::{Declared, MatrixSpec, OverlaySpec};
+pub use variant::{Provenance, Variant, short_form};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Mode {
+    /// One render
+    None,
+    /// The config's matrix; without one, the defaults and each ci/*-values.yaml
+    Declared,
+    /// The declared variants, and those found by exploring the chart
+    Auto,
+}

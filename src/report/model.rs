@@ -1,0 +1,214 @@
+//! The report as data. Its serialized form is the JSON format, which outside scripts rely on.
+
+use itertools::Itertools;
+use serde::{Serialize, Serializer};
+
+use super::Style;
+use crate::checks::{Fix, Severity};
+use crate::error::Failure;
+use crate::graph::Completeness;
+use crate::manifest::{Location, ObjectRef};
+use crate::needs::Gap;
+use crate::rbac::{Account, Permission};
+use crate::text;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub schema_version: u32,
+    pub variants: Vec<VariantEntry>,
+    pub accounts: Vec<AccountEntry>,
+    pub findings: Vec<Entry>,
+    pub suppressed: Vec<Entry>,
+    pub coverage: Vec<Coverage>,
+    pub notes: Vec<String>,
+    /// What could not be audited.
+    pub errors: Vec<Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        let (variants, accounts, findings, suppressed, coverage, notes, errors) = Default::default();
+        Self { schema_version: 1, variants, accounts, findings, suppressed, coverage, notes, errors, changes: None }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct VariantEntry {
+    pub name: String,
+    pub args: Vec<String>,
+    pub rendered: bool,
+    pub explored: bool,
+    pub input: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AccountEntry {
+    pub account: Account,
+    pub needs: Completeness,
+    pub gaps: Vec<Gap>,
+    /// How to supply the needs, for an account whose needs are unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<&'static str>,
+    pub input: String,
+}
+
+/// What no variant rendered.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Coverage {
+    pub input: String,
+    pub templates: usize,
+    pub unrendered_templates: Vec<String>,
+    pub rules: usize,
+    pub unrendered_rules: Vec<Location>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    New,
+    Fixed,
+    Existing,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub rule: &'static str,
+    pub severity: Severity,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    pub account: Option<Account>,
+    pub object: Option<ObjectRef>,
+    pub permissions: Vec<Permission>,
+    pub location: Location,
+    pub variants: Vec<String>,
+    /// The variants in few words.
+    pub when: String,
+    /// The fewest Helm flags known to show the finding.
+    pub trigger: Option<Vec<String>>,
+    /// A command that shows it.
+    pub reproduce: Option<String>,
+    pub message: String,
+    #[serde(serialize_with = "fix_as_text")]
+    pub fix: Fix,
+    /// Stays the same while the finding only moves to another line.
+    pub fingerprint: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suppressed_because: Option<String>,
+    pub input: String,
+}
+
+fn fix_as_text<S: Serializer>(fix: &Fix, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&fix.to_text())
+}
+
+impl Entry {
+    /// In a diff only what is new counts.
+    pub fn counts(&self) -> bool {
+        matches!(self.change, None | Some(Change::New))
+    }
+
+    /// The account, else the object.
+    pub fn subject(&self) -> String {
+        self.account
+            .as_ref()
+            .map(Account::to_string)
+            .or(self.object.as_ref().map(ObjectRef::to_string))
+            .unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Changes {
+    pub accounts: Vec<AccountChange>,
+    /// Changes to the audit's own config, and findings that new suppressions hide.
+    pub config: Vec<String>,
+    /// Entries added to allow lists that admission policies read.
+    pub widenings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AccountChange {
+    /// `NAMESPACE/NAME`, or `user NAME` or `group NAME`.
+    pub account: String,
+    pub gained: Vec<Permission>,
+    pub lost: Vec<Permission>,
+    pub when: String,
+    pub input: String,
+}
+
+impl Report {
+    pub fn exit_status(&self, style: &Style) -> u8 {
+        if self.errors.is_empty() { self.findings.iter().any(|entry| style.fails(entry)).into() } else { 2 }
+    }
+
+    /// The findings that a person is shown.
+    pub(super) fn listed<'a>(&'a self, style: &'a Style) -> impl Iterator<Item = &'a Entry> {
+        self.findings.iter().filter(|entry| entry.change != Some(Change::Existing) && style.lists(entry))
+    }
+
+    /// The findings that hold now, for formats whose reader does its own comparing.
+    pub(super) fn current(&self) -> impl Iterator<Item = &Entry> {
+        self.findings.iter().filter(|entry| entry.change != Some(Change::Fixed))
+    }
+
+    /// One sentence: the outcome, the counts, and what they rest on.
+    pub(super) fn verdict(&self, style: &Style) -> String {
+        let tally = |entries: Vec<&Entry>| {
+            let counts = entries.iter().map(|entry| entry.severity).sorted().rev().dedup_with_count();
+            counts.map(|(count, severity)| format!("{count} {severity}")).join(", ")
+        };
+        let counted = self.findings.iter().filter(|entry| entry.counts()).collect_vec();
+        let noun = if self.changes.is_some() { "new finding" } else { "finding" };
+        let mut parts = vec![if counted.is_empty() {
+            format!("no {noun}s")
+        } else {
+            format!("{} ({})", text::count(counted.len(), noun), tally(counted))
+        }];
+        let with = |change| self.findings.iter().filter(|entry| entry.change == Some(change)).count();
+        let others = [
+            (with(Change::Fixed), "fixed"),
+            (with(Change::Existing), "existing"),
+            (self.suppressed.len(), "suppressed"),
+        ];
+        parts.extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")));
+        let outcome = ["Passed", "Failed", "Could not audit everything"][usize::from(self.exit_status(style))];
+        let rendered = self.variants.iter().filter(|variant| variant.rendered).count();
+        format!("{outcome}: {} in {}.", parts.join(", "), text::count(rendered, "variant"))
+    }
+
+    /// The notes, with what this style leaves unlisted.
+    pub(super) fn remarks(&self, style: &Style) -> Vec<String> {
+        let mut remarks = self.notes.clone();
+        for Coverage { input, unrendered_templates: templates, unrendered_rules: rules, .. } in &self.coverage {
+            let shown = if style.listed_from == Severity::Info { usize::MAX - 1 } else { 2 };
+            let within = |place: String| {
+                place
+                    .strip_prefix(&format!("{input}/"))
+                    .filter(|_| self.coverage.len() == 1)
+                    .unwrap_or(&place)
+                    .to_owned()
+            };
+            let mut mention = |noun, places: Vec<String>| {
+                if !places.is_empty() && self.changes.is_none() {
+                    remarks.push(format!(
+                        "No variant rendered {}: {}.",
+                        text::count(places.len(), noun),
+                        text::short_list(places, shown)
+                    ));
+                }
+            };
+            mention("template", templates.iter().cloned().map(within).collect());
+            mention("RBAC rule", rules.iter().map(Location::to_string).map(within).collect());
+        }
+        let unlisted = self.findings.iter().filter(|entry| entry.counts() && !style.lists(entry)).count();
+        remarks.extend((unlisted > 0).then(|| {
+            format!("{} below {} not listed; --verbose lists all.", text::count(unlisted, "finding"), style.listed_from)
+        }));
+        remarks
+    }
+}
