@@ -44,7 +44,7 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(release: Release, values: Values, knowledge: Arc<Knowledge>) -> Result<Self> {
-        let policy = Policy::new(release.all_objects())?;
+        let policy = Policy::new(release.all_objects()).within_limits()?;
         let revision = Revision { release: &release, policy: &policy };
         let mut usages: BTreeMap<Account, Vec<Usage>> = BTreeMap::new();
         for object in release.objects.iter().filter(|object| object.is("", "ServiceAccount")) {

@@ -80,7 +80,7 @@ impl Declaration {
     /// The roles in a file that the application generates, such as kubebuilder's `role.yaml`.
     pub fn read_roles(path: &Path) -> Result<Vec<Arc<Role>>> {
         let file = Release::new("", "default", &read_manifests(path)?, &[]);
-        let policy = Policy::new(&file.objects)?;
+        let policy = Policy::new(&file.objects).within_limits()?;
         if let Some(defect) = policy.defects.first() {
             return Err(Failure::new(
                 format!("{}: {}", defect.object.locate(&defect.pointer), defect.problem),

@@ -2,16 +2,16 @@
 
 mod call;
 mod container;
-mod flags;
 mod declared;
+mod flags;
 pub mod granting;
 pub mod helm;
 mod http;
 mod images;
 mod kubectl;
 mod need;
-mod requests;
 mod observed;
+mod requests;
 mod shell;
 mod word;
 mod workload;

@@ -32,7 +32,7 @@ pub struct Policy {
 
 impl Policy {
     /// Kubernetes' own policy with `objects` added. An object that the server rejects grants nothing.
-    pub fn new<'a>(objects: impl IntoIterator<Item = &'a Arc<Object>>) -> Result<Self> {
+    pub fn new<'a>(objects: impl IntoIterator<Item = &'a Arc<Object>>) -> Self {
         let mut policy =
             Self { roles: BOOTSTRAP.roles.clone(), bindings: BOOTSTRAP.bindings.clone(), ..Self::default() };
         for object in objects.into_iter().filter(|object| Self::is_rbac(object)).sorted_by_key(|object| object.owner) {
@@ -42,22 +42,24 @@ impl Policy {
             }
             policy.defects.extend(defects);
         }
-        if let Some(huge) =
-            policy.roles().flat_map(|role| &role.rules).find(|r| r.rule.permission_count() > limits::RULE_PERMISSIONS)
-        {
-            return Err(Failure::limit(format!(
-                "{}: a rule multiplies out to more than {} permissions",
-                huge.location(),
-                limits::RULE_PERMISSIONS
-            )));
-        }
         policy.aggregate();
         for binding in policy.bindings.values().flatten() {
             for subject in binding.subjects.iter().unique() {
                 policy.by_subject.entry(subject.clone()).or_default().push(binding.clone());
             }
         }
-        Ok(policy)
+        policy
+    }
+
+    /// Refuses a rule that is too large to be split into single permissions.
+    pub fn within_limits(self) -> Result<Self> {
+        let mut rules = self.roles().flat_map(|role| &role.rules);
+        if let Some(huge) = rules.find(|source| source.rule.permission_count() > limits::RULE_PERMISSIONS) {
+            let most = limits::RULE_PERMISSIONS;
+            return Err(Failure::limit(format!("{}: a rule multiplies out past {most} permissions", huge.location())));
+        }
+        drop(rules);
+        Ok(self)
     }
 
     pub fn is_rbac(object: &Object) -> bool {

@@ -70,7 +70,10 @@ impl Rule {
         let on_resources = iproduct!(&self.api_groups, &self.resources, self.names(), &self.verbs)
             .map(|(group, resource, name, verb)| Permission::new(verb, group, resource).named(name));
         let on_urls = iproduct!(&self.urls, &self.verbs).map(|(url, verb)| Permission::url(verb, url));
-        on_resources.chain(on_urls).map(move |permission| permission.within(namespace))
+        on_resources
+            .chain(on_urls)
+            .take(crate::limits::RULE_PERMISSIONS)
+            .map(move |permission| permission.within(namespace))
     }
 
     /// Each name that the rule is pinned to, or None for any.

@@ -7,7 +7,7 @@ use crate::manifest::Release;
 
 fn grants(yaml: &str) -> Grants {
     let stream = yaml.replace("kind: ", &format!("apiVersion: {GROUP}/v1\nkind: ")).replace("kind=", "kind: ");
-    Policy::new(&Release::from_yaml(&stream).objects).unwrap().grants(&Account::new("apps", "bot"))
+    Policy::new(&Release::from_yaml(&stream).objects).grants(&Account::new("apps", "bot"))
 }
 
 fn bound(rule: &str) -> Grants {

@@ -115,7 +115,7 @@ impl Pod {
             "{{{head}, kind: Role, rules: [{rule}]}}\n---\n{{{head}, kind: RoleBinding, \
              roleRef: {{kind: Role, name: r}}, subjects: [{{kind: ServiceAccount, name: default, namespace: apps}}]}}"
         ));
-        let grants = Policy::new(pod.release().all_objects()).unwrap().grants(&Account::new("apps", "default"));
+        let grants = Policy::new(pod.release().all_objects()).grants(&Account::new("apps", "default"));
         pod.derived().unwrap().needs.iter().all(|need| need.refusal == Refusal::Tolerated || need.is_met(&grants))
     }
 }
