@@ -34,6 +34,8 @@ rules:
     rules:
       - {versions: "<1.4", needs: [{verbs: [list, watch], resources: [endpoints], namespace: <ns>}]}
       - {versions: ">=1.4", needs: [{verbs: [list, watch], resources: [endpointslices], namespace: <ns>}]}
+      # Other releases turn IngressClasses off when they are refused.
+      - {versions: ">=1, <1.0.4", needs: [{verbs: [list, watch], resources: [ingressclasses]}]}
       - because: it reads its own pod at startup
         needs: [{verbs: [get], resources: [pods], namespace: <pod.namespace>, name: <unknown>}]
       - when: {ns: true}

@@ -23,6 +23,9 @@ sources:
   - repository: open-telemetry/opentelemetry-collector-contrib
     ref: 0a23989b714476f117b3832b708a8f9a9c949637
     paths: [exporter/loadbalancingexporter/resolver_k8s.go]
+  - repository: open-telemetry/opentelemetry-collector-contrib
+    ref: 07e9e9413c97b894223de3cc07be7ac682a49ac8
+    paths: [internal/metadataproviders/k8snode/metadata.go]
 rules:
   - let:
       config: {from: --config, repeated: true, capture: "^(?:file:)?(.*)", default: /etc/otelcol/config.yaml, read: file}
@@ -45,12 +48,16 @@ rules:
                 resources: [pods, replicationcontrollers, resourcequotas, services, daemonsets, deployments,
                   replicasets, statefulsets, jobs, cronjobs, horizontalpodautoscalers]
                 namespace: <ns>
-            # Watched only for metrics that are off by default.
+            # Newer releases watch these to export metadata, or for the metrics below.
             tolerates:
               - verbs: [list, watch]
                 resources: [endpointslices, persistentvolumeclaims, persistentvolumes]
                 namespace: <ns>
             rules:
+              - when: {receiver.metrics.k8s*service*endpoint*count.enabled: true}
+                needs: [{verbs: [list, watch], resources: [endpointslices], namespace: <ns>}]
+              - when: {receiver.metrics.k8s*persistentvolumeclaim*.enabled: true}
+                needs: [{verbs: [list, watch], resources: [persistentvolumeclaims], namespace: <ns>}]
               - unless: {ns: true}
                 needs: [{verbs: [list, watch], resources: [nodes, namespaces]}]
                 rules:
@@ -67,8 +74,8 @@ rules:
                   - each: {verb: {default: [list, watch]}}
                     firstOf:
                       - {when: {verb: [watch]}, unless: {object.mode: [watch]}}
-                      # Until 0.82 a watch did not begin with a list.
-                      - {versions: "<0.82", when: {verb: [list], object.mode: [watch]}}
+                      # Until 0.83 a watch did not begin with a list.
+                      - {versions: "<0.83", when: {verb: [list], object.mode: [watch]}}
                       - {when: {verb: [list], object.mode: [watch], object.resource_version: true}}
                       - when: {object.group: true}
                         needs:

@@ -42,6 +42,8 @@ rules:
           - versions: ">=1.4.3"
             needs: [{verbs: [list, patch], resources: [deployments, daemonsets, statefulsets], namespace: <ns>}]
             tolerates: [{verbs: [get, update], resources: [deployments, daemonsets, statefulsets], namespace: <ns>}]
+          - versions: ">=1.4.3, <1.4.5"
+            needs: [{verbs: [get], resources: [deployments, daemonsets, statefulsets], namespace: <ns>}]
           # A refused list is logged on every change, and workloads of that kind are never reloaded.
           - versions: ">=1.0.42"
             unless: {ignoredWorkloads: [cronjobs]}

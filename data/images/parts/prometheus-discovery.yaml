@@ -21,6 +21,10 @@ rules:
                 needs: [{verbs: [list, watch], resources: [endpoints, services, pods], namespace: <ns>}]
               - when: {discovery.role: [endpointslice, endpointslices]}
                 needs: [{verbs: [list, watch], resources: [endpointslices, services, pods], namespace: <ns>}]
+              # Prometheus itself; the other programs that use these rules have no version 2.
+              - versions: ">=2, <2.19"
+                when: {discovery.role: [ingress]}
+                needs: [{verbs: [list, watch], apiGroup: extensions, resources: [ingresses], namespace: <ns>}]
               - when: {discovery.role: [ingress]}
                 needs: [{verbs: [list, watch], resources: [ingresses], namespace: <ns>}]
               - partial: the discovery role <discovery.role> is not in its profile

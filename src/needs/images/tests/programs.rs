@@ -181,7 +181,7 @@ fn opentelemetry_collector() {
         .has(&["list jobs.batch in a"])
         .lacks(&["nodes", "events"]);
     collector(
-        "0.82.0",
+        "0.83.0",
         "receivers",
         "k8sobjects",
         "{objects: [{name: events, group: events.k8s.io, mode: watch}, {name: pods}]}",
