@@ -1,0 +1,78 @@
+//! Scripts in charts, from the template to the finding.
+
+mod support;
+
+use serde_json::{Value, json};
+use support::{audit_json, chart, findings};
+
+const JOB: &str = r#"apiVersion: v1
+kind: ServiceAccount
+metadata: {name: cleanup}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: cleanup}
+spec:
+  template:
+    spec:
+      serviceAccountName: cleanup
+      restartPolicy: Never
+      containers:
+        - name: main
+          image: bitnami/kubectl:1.34
+          command: [sh, /scripts/run.sh]
+          env: [{name: PURGE, value: {{ .Values.purge | quote }}}]
+          volumeMounts: [{name: scripts, mountPath: /scripts}]
+      volumes: [{name: scripts, {{ .Values.volume | default "configMap: {name: scripts}" }}}]
+"#;
+
+const CONFIG_MAP: &str = r#"apiVersion: v1
+kind: ConfigMap
+metadata: {name: scripts}
+data:
+  run.sh: |
+    {{- .Files.Get "files/run.sh" | nindent 4 }}
+"#;
+
+fn audit(script: &str, args: &[&str]) -> (i32, Value) {
+    let secret = CONFIG_MAP.replace("ConfigMap", "Secret").replace("\ndata:", "\nstringData:");
+    let chart = chart(&[
+        ("values.yaml", "purge: false\n"),
+        ("templates/job.yaml", JOB),
+        ("templates/scripts.yaml", if args.iter().any(|arg| arg.contains("secretName")) { &secret } else { CONFIG_MAP }),
+        ("files/run.sh", script),
+    ]);
+    audit_json(chart.path(), &[&["-n", "apps", "--matrix", "none"], args].concat())
+}
+
+#[test]
+fn a_value_decides_whether_a_command_counts() {
+    let script = "#!/bin/sh\nif [ \"$PURGE\" = true ]; then\n  kubectl delete jobs --all\nfi\n";
+    let (status, report) = audit(script, &[]);
+    assert_eq!((status, &report["accounts"][0]["needs"]), (0, &json!("complete")), "{report:#}");
+
+    for script in [script.to_owned(), script.replace('\n', "\r\n")] {
+        let (status, report) = audit(&script, &["--set", "purge=true"]);
+        let [finding] = findings(&report, "missing-permission")[..] else { panic!("{report:#}") };
+        let verbs: Vec<_> = finding["permissions"].as_array().unwrap().iter().map(|p| p["verb"].clone()).collect();
+        assert_eq!((status, verbs), (1, vec![json!("delete"), json!("list")]));
+        assert!(finding["location"]["file"].as_str().unwrap().ends_with("files/run.sh"), "{finding:#}");
+        assert_eq!(finding["location"]["line"], 3);
+    }
+}
+
+#[test]
+fn an_unknown_namespace_is_a_gap_and_no_alarm() {
+    let (status, report) = audit("kubectl version\nkubectl get pods -n \"$(cat /config/target)\"\n", &[]);
+    assert_eq!(status, 0, "{report:#}");
+    assert_ne!(report["accounts"][0]["needs"], "complete");
+    assert!(report.to_string().contains("the namespace of `kubectl get` is only known at run time"), "{report:#}");
+}
+
+#[test]
+fn a_script_in_a_secret_is_audited_but_not_quoted() {
+    let script = "hunter2 --login\nkubectl get secret hunter2\nkubectl hunter2\n";
+    let (status, report) = audit(script, &["--set-string", "volume=secret: {secretName: scripts}"]);
+    assert_eq!((status, findings(&report, "missing-permission").len()), (1, 1), "{report:#}");
+    assert!(!report.to_string().contains("hunter2"), "{report:#}");
+}
