@@ -39,7 +39,10 @@ fn audit(script: &str, args: &[&str]) -> (i32, Value) {
     let chart = chart(&[
         ("values.yaml", "purge: false\n"),
         ("templates/job.yaml", JOB),
-        ("templates/scripts.yaml", if args.iter().any(|arg| arg.contains("secretName")) { &secret } else { CONFIG_MAP }),
+        (
+            "templates/scripts.yaml",
+            if args.iter().any(|arg| arg.contains("secretName")) { &secret } else { CONFIG_MAP },
+        ),
         ("files/run.sh", script),
     ]);
     audit_json(chart.path(), &[&["-n", "apps", "--matrix", "none"], args].concat())

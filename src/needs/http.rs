@@ -42,13 +42,14 @@ pub fn needs(call: &Call, container: &Container) -> Derived {
     let notices = client.fail_flags.as_ref().is_none_or(|names| names.iter().any(|name| flags.has(name)));
     let sends_own_token = call.args.iter().any(|arg| arg.raw().contains(OWN_TOKEN));
     let urls = flags.operands.iter().map(String::as_str).chain(flags.values("--url")).collect_vec();
-    let names_api = urls.iter().any(|url| is_api_server(url));
+    // Beside a URL that is known, an unknown word is more likely a flag.
+    let names_host = urls.iter().any(|url| is_api_server(url) || !split_url(url).0.contains(Word::UNKNOWN));
     for url in &urls {
         let (host, path) = split_url(url);
         if !is_api_server(url) {
             let could_be_api =
                 sends_own_token || (may_authenticate(&flags) && (path.is_empty() || path.starts_with("/api")));
-            if host.contains(Word::UNKNOWN) && could_be_api && !names_api {
+            if host.contains(Word::UNKNOWN) && could_be_api && !names_host {
                 requests.unknown("URL");
             }
         } else if !sends_own_token {

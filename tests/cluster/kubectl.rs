@@ -119,7 +119,8 @@ impl Trial<'_> {
         } else {
             kubeconfig["users"][0]["user"]["as"] = username(&account).into();
         }
-        bash(&own(&self.case.run), &kubeconfig)
+        let patience = if self.removed.is_some() { "3s" } else { "100s" };
+        bash(&format!("PATIENCE={patience}\n{}", own(&self.case.run)), &kubeconfig)
     }
 
     /// How the run disagrees with us, if it does.
@@ -141,7 +142,8 @@ impl Trial<'_> {
 /// The authorizer learns of a new role or binding a moment after it is written.
 fn await_grant(cluster: &Cluster, account: &str, resource: &str, namespace: &str) {
     let is_granted = |_| {
-        let granted = cluster.kubectl_as(account).args(["auth", "can-i", "get", resource, "-n", namespace]).ok().is_ok();
+        let granted =
+            cluster.kubectl_as(account).args(["auth", "can-i", "get", resource, "-n", namespace]).ok().is_ok();
         if !granted {
             thread::sleep(Duration::from_millis(100));
         }
@@ -182,7 +184,8 @@ fn each_command_needs_exactly_what_we_derive() {
     println!("{} scripts with all their needs, {} with one removed", trials.len(), removals.len());
     trials.append(&mut removals);
 
-    let judge = |(number, trial): (usize, &Trial)| trial.disagreement(&trial.run(number, &table, &cluster, &kubeconfig));
+    let judge =
+        |(number, trial): (usize, &Trial)| trial.disagreement(&trial.run(number, &table, &cluster, &kubeconfig));
     let disagreements: Vec<String> = trials.par_iter().enumerate().filter_map(judge).collect();
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
 }

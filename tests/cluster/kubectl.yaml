@@ -1,4 +1,5 @@
 # The command lines that kubectl.rs tries on a real API server. `trial` stands for each run's own namespace.
+# $PATIENCE is long, except where a command is expected to stall.
 #
 #   run      the script, as the account under test
 #   given    fixtures that exist beforehand, and that the audited manifest holds too
@@ -70,7 +71,7 @@ cases:
   - {run: kubectl get secrets -A}
   - {run: kubectl get all}
   - {run: kubectl get cm --field-selector metadata.name=a}
-  - {run: kubectl get cm a -w --request-timeout=2s, given: [cm]}
+  - {run: kubectl get cm a -w --request-timeout=5s, given: [cm]}
   - {run: kubectl get deploy a --subresource=scale, given: [deploy]}
   - {run: kubectl get ns trial}
   - {run: "kubectl get --raw '/api/v1/namespaces/trial/configmaps?fieldSelector=metadata.name%3Da'"}
@@ -137,7 +138,7 @@ cases:
     given: [cm]
     setup: kubectl get cm a -o yaml | kubectl apply set-last-applied --create-annotation -f -
   - {run: "kubectl create cm a --from-literal k=2 --dry-run=client -o yaml | KUBECTL_EXTERNAL_DIFF=true kubectl diff -f -", given: [cm]}
-  - {run: kubectl create role a --verb list --resource cm --dry-run=client -o yaml | kubectl auth reconcile -f - --remove-extra-permissions,
+  - {run: kubectl create role a -n trial --verb list --resource cm --dry-run=client -o yaml | kubectl auth reconcile -f - --remove-extra-permissions,
      given: [role]}
   - {run: kubectl create cm a --dry-run=client -o yaml | kubectl replace -f -, given: [cm]}
   - {run: kubectl create cm a --dry-run=client -o yaml | kubectl replace --force -f -, given: [cm]}
@@ -168,8 +169,8 @@ cases:
   - {run: kubectl get cm -l app=a -o name | xargs kubectl delete --wait=false, given: [cm]}
   - {run: kubectl delete --raw /api/v1/namespaces/trial/configmaps}
   - {run: kubectl cordon trial; kubectl uncordon trial, given: [node]}
-  - {run: kubectl drain trial --force --timeout 5s, given: [node, pod-on-node]}
-  - {run: kubectl drain trial --force --timeout 5s --disable-eviction, given: [node, pod-on-node]}
+  - {run: kubectl drain trial --force --timeout $PATIENCE, given: [node, pod-on-node]}
+  - {run: kubectl drain trial --force --timeout $PATIENCE --disable-eviction, given: [node, pod-on-node]}
   - run: kubectl certificate approve trial
     setup: |
       request=$(openssl req -new -newkey ed25519 -nodes -keyout /dev/null -subj /CN=a | base64 | tr -d '\n')
@@ -178,11 +179,11 @@ cases:
        "spec": {"request": "$request", "signerName": "example.com/a", "usages": ["client auth"]}}
       EOF
 
-  - {run: "kubectl wait cm/a --for jsonpath={.data.k}=v --timeout 5s", given: [cm]}
-  - {run: "kubectl wait cm -l app=a --for jsonpath={.data.k}=v --timeout 5s", given: [cm]}
+  - {run: "kubectl wait cm/a --for jsonpath={.data.k}=v --timeout $PATIENCE", given: [cm]}
+  - {run: "kubectl wait cm -l app=a --for jsonpath={.data.k}=v --timeout $PATIENCE", given: [cm]}
   - {run: "kubectl wait cm/a --for jsonpath={.data.k}=v --timeout 0", given: [cm]}
-  - {run: kubectl wait cm/a --for create --timeout 5s, given: [cm]}
-  - {run: kubectl rollout status deploy/a --timeout 5s, given: [deploy], setup: kubectl rollout status deploy/a}
+  - {run: kubectl wait cm/a --for create --timeout $PATIENCE, given: [cm]}
+  - {run: kubectl rollout status deploy/a --timeout $PATIENCE, given: [deploy], setup: kubectl rollout status deploy/a}
 
   - {run: kubectl logs a, given: [pod]}
   - {run: kubectl logs -l app=a, given: [pod]}

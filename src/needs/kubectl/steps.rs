@@ -8,7 +8,7 @@ use super::target::{self, Target};
 use super::types;
 use crate::manifest::{Event, Json, Known, Object};
 use crate::needs::requests::Requests;
-use crate::needs::{Container, Matching, Need, Refusal, Word, http};
+use crate::needs::{Container, Matching, Need, Refusal, Word, granting, http};
 use crate::rbac::{Account, Permission, Policy};
 
 pub fn add_all(line: &Line, command: &Command, targets: &[Target], requests: &mut Requests) {
@@ -35,7 +35,8 @@ pub fn add_all(line: &Line, command: &Command, targets: &[Target], requests: &mu
                 let Some(need) = need(line, command, request, &subject, requests) else { continue };
                 let writes = matches!(request.verb.as_str(), "create" | "patch" | "update")
                     && request.refusal() == Refusal::Fails;
-                if let Some(object) = subject.manifest.as_ref().filter(|object| writes && Policy::is_rbac(object)) {
+                let object = subject.manifest.as_ref().or_else(|| container.release.get(&subject.id()?));
+                if let Some(object) = object.filter(|object| writes && Policy::is_rbac(object)) {
                     add_granting(object, &policy, need.permission.name.is_some(), requests);
                 }
                 add_namespace_check(&need, requests);
@@ -123,8 +124,21 @@ fn add_namespace_check(read: &Need, requests: &mut Requests) {
     }
 }
 
-fn add_granting(_: &Arc<Object>, _: &Policy, _: bool, requests: &mut Requests) {
-    requests.gap(format!("what the role that `{}` writes grants is not followed", requests.asker));
+fn add_granting(object: &Arc<Object>, policy: &Policy, named: bool, requests: &mut Requests) {
+    if requests.is_secret || (policy.role(&object.id).is_none() && policy.binding(&object.id).is_none()) {
+        return requests.unknown("role");
+    }
+    for mut need in granting::needs_to_write(object, policy, &requests.asker, named) {
+        // Holding the role's rules would do too, and an earlier command may have made that role.
+        if need.permission.verb == "bind" && need.matching == Matching::Request && need.alternatives.is_empty() {
+            need.refusal = Refusal::Tolerated;
+            requests.gap(format!("`{}` binds a role that the release does not hold", requests.asker));
+        }
+        for instead in need.alternatives.iter_mut().flatten() {
+            instead.name = instead.name.take().filter(|name| !name.contains(Word::UNKNOWN));
+        }
+        requests.add(Need { location: requests.call.location.clone(), ..need });
+    }
 }
 
 fn add_pruning(line: &Line, targets: &[Target], requests: &mut Requests) {

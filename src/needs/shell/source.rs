@@ -10,6 +10,8 @@ use super::Shell;
 use super::state::Status;
 use crate::manifest::{Location, Object};
 
+const NEARBY_LINES: usize = 12;
+
 pub enum Source {
     /// A text field of an object: a container's argument, or a key of a ConfigMap or Secret.
     Field { object: Arc<Object>, pointer: String, text: Arc<str> },
@@ -37,7 +39,10 @@ impl Source {
                 let spelt_out = by.text().lines().position(|outer| !line.is_empty() && outer.trim() == line);
                 by.locate(spelt_out.unwrap_or(*row))
             }
-            Self::Field { object, pointer, .. } => {
+            Self::Field { object, pointer, text } => {
+                if let Some(location) = locate_repeated(object, pointer, text, row) {
+                    return location;
+                }
                 // YAML may have folded the line, and then only its start is on one line of the manifest.
                 let (field, start) = (object.locate(pointer), line.split(' ').take(3).join(" "));
                 let needles = [line, &start].into_iter().filter(|needle| !needle.is_empty());
@@ -45,6 +50,21 @@ impl Source {
             }
         }
     }
+}
+
+/// A search finds only the first of several equal lines. A later one is counted off from the unique lines
+/// around it, if those are as far apart in the template as in the script.
+fn locate_repeated(object: &Object, pointer: &str, text: &str, row: usize) -> Option<Location> {
+    let lines = text.lines().map(str::trim).take(row + NEARBY_LINES).collect_vec();
+    let is_first = |&row: &usize| !lines[..row].iter().any(|earlier| earlier.contains(lines[row]));
+    if row >= lines.len() || is_first(&row) {
+        return None;
+    }
+    let above = (row.saturating_sub(NEARBY_LINES)..row).rev().find(is_first)?;
+    let start = object.locate_line(pointer, lines[above]);
+    let fits = |below: usize| object.locate_line(pointer, lines[below]).line == start.line + below - above;
+    let is_exact = above + 1 == row || (row + 1..lines.len()).find(is_first).is_some_and(fits);
+    (is_exact && start != object.locate(pointer)).then(|| Location { line: start.line + row - above, ..start.clone() })
 }
 
 impl Shell<'_> {

@@ -160,9 +160,9 @@ fn keeps_the_text_of_a_secret_to_itself() {
 fn points_at_the_line_of_each_call() {
     let release = Release::from_yaml(
         "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - env: [{name: A, value: a}]\n    \
-         command:\n    - sh\n    - -c\n    - |\n      echo\n      k $(A)\n      eval 'k b'\n      sh -c '\n        k c\n      '\n",
+         command:\n    - sh\n    - -c\n    - |\n      echo\n      k $(A)\n      eval 'k b'\n      sh -c '\n        k c\n      '\n      A=b\n      eval 'k b'\n",
     );
-    assert_eq!(trace_of(&release).unwrap().calls.iter().map(|call| call.location.line).collect_vec(), [12, 13, 15]);
+    assert_eq!(trace_of(&release).unwrap().calls.iter().map(|call| call.location.line).collect_vec(), [12, 13, 15, 18]);
 }
 
 #[test]
