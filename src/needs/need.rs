@@ -88,8 +88,12 @@ impl Need {
     }
 
     fn accepts_instead(&self, grant: &Grant, permission: &Permission) -> bool {
-        let any_name_will_do = self.matching == Matching::SomeName && permission.name.is_none();
-        if any_name_will_do { grant.allows_some_name(permission) } else { grant.covers(permission) }
+        match self.matching {
+            Matching::SomeName if permission.name.is_none() => grant.allows_some_name(permission),
+            // In place of holding a permission, the server asks the authorizer for `escalate` or `bind`.
+            Matching::Holding => grant.allows(permission),
+            _ => grant.covers(permission),
+        }
     }
 
     pub fn is_met(&self, grants: &Grants) -> bool {

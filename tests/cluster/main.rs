@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod authorizer;
 mod control_plane;
 mod demo;
 mod kubectl;
