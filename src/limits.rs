@@ -5,13 +5,18 @@ pub const MIB: usize = 1 << 20;
 /// One manifest file or stream, one unpacked chart, or the output of one render.
 pub const INPUT_BYTES: usize = 64 * MIB;
 pub const CHART_FILES: usize = 50_000;
+/// One file of a chart, unless it is a packed subchart. Helm itself stops at 5 MiB.
+pub const CHART_FILE_BYTES: usize = 8 * MIB;
+pub const CHART_LINES: usize = 5_000_000;
 /// Charts packed inside charts.
 pub const CHART_DEPTH: usize = 16;
 pub const SUBCHARTS: usize = 2_000;
 /// The memory of one Helm process, where the system can cap it.
 pub const HELM_MEMORY_BYTES: u64 = 2 << 30;
-/// YAML nodes in one document once aliases are expanded. Each costs about 100 bytes.
-pub const YAML_NODES: usize = 6_000_000;
+/// YAML nodes in one document once aliases are expanded. Each costs 100 to 200 bytes.
+pub const YAML_NODES: usize = 2_000_000;
+/// YAML nodes in one set of manifests, in a chart's values, or in the distinct documents of all its renders.
+pub const INPUT_NODES: usize = 6_000_000;
 /// Aliases may grow a document to this many times its size, plus 1 MiB.
 pub const YAML_EXPANSION: usize = 64;
 /// Brackets open at once, counted before parsing, because the parser's time is quadratic in them.
@@ -27,6 +32,9 @@ pub const VARIANTS: usize = 5_000;
 pub const MATRIX_STATES: usize = 500;
 /// Single permissions that one rule may multiply out to.
 pub const RULE_PERMISSIONS: usize = 200_000;
+/// Single permissions in all roles, and again in all that bindings give their subjects.
+pub const POLICY_PERMISSIONS: usize = 2_000_000;
+pub const AGGREGATED_ROLES: usize = 500;
 /// Work on the image profile of one program, in units of about one value. What is left over is a gap.
 pub const PROFILE_STEPS: usize = 1_000_000;
 /// Rules inside rules of an image profile, through `use` too. What lies deeper is a gap.

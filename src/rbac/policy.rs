@@ -51,7 +51,7 @@ impl Policy {
         policy
     }
 
-    /// Refuses a rule that is too large to be split into single permissions.
+    /// Refuses a policy that is too large to be split into single permissions.
     pub fn within_limits(self) -> Result<Self> {
         let mut rules = self.roles().flat_map(|role| &role.rules);
         if let Some(huge) = rules.find(|source| source.rule.permission_count() > limits::RULE_PERMISSIONS) {
@@ -59,6 +59,18 @@ impl Policy {
             return Err(Failure::limit(format!("{}: a rule multiplies out past {most} permissions", huge.location())));
         }
         drop(rules);
+        if self.aggregated_roles().count() > limits::AGGREGATED_ROLES {
+            return Err(Failure::limit(format!("more than {} roles aggregate others", limits::AGGREGATED_ROLES)));
+        }
+        let size = |role: &Arc<Role>| role.rules.iter().map(|source| source.rule.permission_count()).sum::<usize>();
+        let sizes: HashMap<_, usize> =
+            self.roles.iter().map(|(id, roles)| (id, roles.iter().map(size).sum())).collect();
+        let bound =
+            self.bindings().filter_map(|binding| Some(sizes.get(&binding.role)? * binding.subjects.len().max(1)));
+        if sizes.values().sum::<usize>().max(bound.sum()) > limits::POLICY_PERMISSIONS {
+            let most = limits::POLICY_PERMISSIONS;
+            return Err(Failure::limit(format!("the roles and bindings multiply out past {most} permissions")));
+        }
         Ok(self)
     }
 
@@ -78,9 +90,18 @@ impl Policy {
         }
     }
 
+    fn aggregated_roles(&self) -> impl Iterator<Item = &Arc<Role>> {
+        self.roles().filter(|role| !role.selectors().is_empty())
+    }
+
     fn aggregate(&mut self) {
+        // Past the limit, `within_limits` refuses the policy.
+        let wholes = self.aggregated_roles().take(limits::AGGREGATED_ROLES);
+        let parts_of = |whole| self.roles().filter(|part| Self::aggregates(whole, part)).collect_vec();
+        let parts: Parts = wholes.map(|whole| (Arc::as_ptr(whole), parts_of(whole))).collect();
         let aggregated = |role: &Arc<Role>| {
-            let rules = self.gather(role, &mut HashSet::new());
+            let mut rules = Vec::new();
+            gather(role, &parts, &mut HashSet::new(), &mut rules);
             Arc::new(Role { object: role.object.clone(), rules })
         };
         let replaced = (self.roles.iter())
@@ -88,19 +109,6 @@ impl Policy {
             .map(|(id, roles)| (id.clone(), roles.iter().map(aggregated).collect()))
             .collect_vec();
         self.roles.extend(replaced);
-    }
-
-    /// The rules of the ClusterRoles that `role` selects. Its inline rules stay only if those have none.
-    fn gather<'a>(&'a self, role: &'a Role, seen: &mut HashSet<&'a ObjectRef>) -> Vec<Arc<RoleRule>> {
-        if !seen.insert(&role.object.id) {
-            return Vec::new();
-        }
-        if role.selectors().is_empty() {
-            return role.rules.clone();
-        }
-        let selected = self.roles().filter(|other| Self::aggregates(role, other));
-        let replaces_inline = selected.clone().any(|other| !other.rules.is_empty() || !other.selectors().is_empty());
-        if replaces_inline { selected.flat_map(|other| self.gather(other, seen)).collect() } else { role.rules.clone() }
     }
 
     /// Whether the aggregation rule of `whole` selects `part`.
@@ -145,5 +153,21 @@ impl Policy {
     /// Everything that an account holds, with what every account has.
     pub fn grants(&self, account: &Account) -> Grants {
         Grants(self.bindings_reaching(account).flat_map(|binding| self.grants_through(binding)).collect())
+    }
+}
+
+/// The ClusterRoles that each aggregated role selects.
+type Parts<'a> = HashMap<*const Role, Vec<&'a Arc<Role>>>;
+
+/// Adds the rules of the roles that `role` selects. Its inline rules stay only if those have none.
+fn gather(role: &Arc<Role>, parts: &Parts, seen: &mut HashSet<*const Role>, rules: &mut Vec<Arc<RoleRule>>) {
+    if !seen.insert(Arc::as_ptr(role)) {
+        return;
+    }
+    let selected = parts.get(&Arc::as_ptr(role)).map_or(&[][..], Vec::as_slice);
+    if selected.iter().any(|part| !part.rules.is_empty() || !part.selectors().is_empty()) {
+        selected.iter().for_each(|part| gather(part, parts, seen, rules));
+    } else {
+        rules.extend(role.rules.iter().cloned());
     }
 }
