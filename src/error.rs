@@ -18,6 +18,12 @@ impl Failure {
         move |error| Self::new(format!("{context}: {error}"), help)
     }
 
+    /// Runs `work`, and turns a panic into a failure, so that a bug is neither a verdict nor the end of other inputs.
+    pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let bug = |_| Err(Self::new("helm-rbac met a bug of its own", "please report it, with the message above"));
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(bug)
+    }
+
     pub fn limit(what: impl fmt::Display) -> Self {
         Self::new(what.to_string(), "this is far beyond any real chart; docs/limits.md lists the limits")
     }

@@ -2,6 +2,7 @@
 
 mod admission;
 mod audit;
+mod boundary;
 mod checks;
 mod cli;
 mod error;

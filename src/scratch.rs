@@ -42,6 +42,13 @@ impl Scratch {
     }
 }
 
+/// Whether a canonical path is that of a scratch folder.
+pub fn is_folder(path: &Path) -> bool {
+    let folders = FOLDERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let namesakes = folders.iter().filter(|folder| folder.file_name() == path.file_name());
+    namesakes.flat_map(std::fs::canonicalize).any(|folder| folder == path)
+}
+
 /// Holds off clean-up until the guard is dropped.
 pub fn in_use() -> RwLockReadGuard<'static, ()> {
     IN_USE.read().unwrap_or_else(PoisonError::into_inner)

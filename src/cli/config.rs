@@ -125,6 +125,11 @@ impl Config {
         spec.matrix.take_values_from(&content["matrix"]);
         spec.explore.pin = content["explore"]["pin"].as_object().cloned().unwrap_or_default();
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let app_roles = spec.accounts.values().map(|account| &account.app_roles);
+        for file in [&spec.with, &spec.image_files, &spec.audit_logs, &spec.logs].into_iter().chain(app_roles).flatten()
+        {
+            crate::boundary::check(&folder, &folder.join(file))?;
+        }
         Ok(Self { spec, label: label.to_owned(), folder, content, lines: yaml::lines(&written) })
     }
 

@@ -90,7 +90,7 @@ impl<'a> Jobs<'a> {
     ) -> Result<Vec<(String, Result<T>)>> {
         let run = |input: Input| {
             let job = self.config(&input).and_then(|config| self.job(&input, &config)).transpose()?;
-            Some((input.label(), job.and_then(|job| work(&job))))
+            Some((input.label(), job.and_then(|job| Failure::catching(|| work(&job)))))
         };
         let results: Vec<_> = inputs::classify(paths)?.into_par_iter().with_max_len(1).filter_map(run).collect();
         self.finish();
@@ -119,6 +119,7 @@ impl<'a> Jobs<'a> {
         match (&self.options.config, input) {
             (Some(path), _) => Config::read(path, &text::display_path(path)),
             (None, Input::Chart { path, label, .. }) if path.join(FILE_NAME).is_file() => {
+                crate::boundary::check(path, &path.join(FILE_NAME))?;
                 Config::read(&path.join(FILE_NAME), &text::display_path(&Path::new(label).join(FILE_NAME)))
             }
             _ => Ok(Config::default()),

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::Result;
+use crate::error::{Failure, Result};
 
 /// Finds missing and over-broad RBAC in Helm charts, across a values matrix.
 ///
@@ -54,7 +54,7 @@ enum Command {
 pub fn run() -> ExitCode {
     let command = Cli::parse().command;
     crate::scratch::clean_up_on_interrupt();
-    ExitCode::from(dispatch(command).unwrap_or_else(|failure| output::complain(&[failure])))
+    ExitCode::from(Failure::catching(|| dispatch(command)).unwrap_or_else(|failure| output::complain(&[failure])))
 }
 
 fn dispatch(command: Command) -> Result<u8> {

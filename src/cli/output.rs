@@ -126,9 +126,9 @@ pub fn remark(message: &str) {
 /// Writes a file whole or not at all.
 pub fn write_whole(path: &Path, content: &str) -> Result<()> {
     let write = || {
-        // A device such as /dev/stderr cannot be replaced.
-        if path.exists() && !path.is_file() {
-            return std::fs::write(path, content);
+        // A device cannot be replaced, and /dev/stderr must not be, even while it leads to a file.
+        if path.exists() && (!path.is_file() || path.starts_with("/dev") && path.is_symlink()) {
+            return std::fs::File::options().append(true).open(path)?.write_all(content.as_bytes());
         }
         let _busy = crate::scratch::in_use();
         let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::yaml::{self, YamlError};
-use super::{Location, Origin};
+use super::yaml::{self, Allowance, YamlError};
+use super::{Json, Location, Origin};
 
 #[derive(Debug)]
 pub struct Document {
@@ -24,8 +24,11 @@ struct Index {
 }
 
 impl Document {
-    pub fn parse(text: String, origin: Origin) -> Result<Self, YamlError> {
-        Ok(Self { value: yaml::parse(&text)?, origin, text, index: OnceLock::new() })
+    pub fn parse(text: String, origin: Origin, allowance: &Allowance) -> Result<Self, YamlError> {
+        let mut value = yaml::parse(&text)?;
+        allowance.spend(&value)?;
+        name_kinds_of_items(&mut value);
+        Ok(Self { value, origin, text, index: OnceLock::new() })
     }
 
     /// A document with no text, whose fields all lie at its origin.
@@ -55,6 +58,18 @@ impl Document {
             line_of_pointer: yaml::lines(&self.text),
             line_starts: [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect(),
         })
+    }
+}
+
+/// In a list as the API server sends it, such as a `RoleList`, only the list says what its items are.
+fn name_kinds_of_items(list: &mut Value) {
+    let kind = list.text("/kind").and_then(|kind| kind.strip_suffix("List"));
+    // A name of any length would be copied into every item.
+    let named = |name: Option<&str>| name.filter(|name| (1..=253).contains(&name.len())).map(Value::from);
+    let (Some(kind), Some(version)) = (named(kind), named(list.text("/apiVersion"))) else { return };
+    let items = list.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten();
+    for item in items.filter_map(Value::as_object_mut).filter(|item| !item.contains_key("kind")) {
+        item.extend([("kind".to_owned(), kind.clone()), ("apiVersion".to_owned(), version.clone())]);
     }
 }
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::yaml;
+use super::yaml::{self, Allowance};
 use super::{Document, Origin};
 use crate::error::Result;
-use crate::text;
+use crate::{boundary, text};
 
 /// The YAML and JSON files at or under `path`, in a fixed order and without hidden ones.
 pub fn manifest_files(path: &Path) -> Result<Vec<PathBuf>> {
@@ -20,6 +20,7 @@ pub fn manifest_files(path: &Path) -> Result<Vec<PathBuf>> {
         let file = entry.map_err(text::unreadable(path.display()))?.into_path();
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
         if file.is_file() && ["yaml", "yml", "json"].iter().any(|known| extension == *known) {
+            boundary::check(path, &file)?;
             files.push(file);
         }
     }
@@ -31,18 +32,22 @@ pub fn read_manifests(path: &Path) -> Result<Vec<Arc<Document>>> {
     if path == Path::new("-") {
         return parse_stream("<stdin>", &text::decode(&text::read_bytes(std::io::stdin(), "standard input")?));
     }
-    let mut documents = Vec::new();
+    let (mut documents, allowance) = (Vec::new(), Allowance::default());
     for file in manifest_files(path)? {
-        documents.extend(parse_stream(&text::display_path(&file), &text::read_text(&file)?)?);
+        documents.extend(parse_within(&allowance, &text::display_path(&file), &text::read_text(&file)?)?);
     }
     Ok(documents)
 }
 
-pub(super) fn parse_stream(name: &str, stream: &str) -> Result<Vec<Arc<Document>>> {
+pub fn parse_stream(name: &str, stream: &str) -> Result<Vec<Arc<Document>>> {
+    parse_within(&Allowance::default(), name, stream)
+}
+
+fn parse_within(allowance: &Allowance, name: &str, stream: &str) -> Result<Vec<Arc<Document>>> {
     let path: Arc<str> = name.into();
     let parse = |(lines_before, part): (usize, &str)| {
         let origin = Origin::File { path: path.clone(), lines_before };
-        Document::parse(part.to_owned(), origin).map(Arc::new).map_err(|error| {
+        Document::parse(part.to_owned(), origin, allowance).map(Arc::new).map_err(|error| {
             error
                 .after(lines_before)
                 .in_file(name, "fix the YAML; if this is a template, pass the chart's folder instead")

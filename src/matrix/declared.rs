@@ -1,6 +1,6 @@
 //! The variants that a config or a chart's `ci/` folder declares.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -12,7 +12,7 @@ use super::pairwise::Pairs;
 use super::{Provenance, Variant};
 use crate::error::{Failure, Result};
 use crate::render::{Chart, Overlay, ValuePath, ValuesFile};
-use crate::{limits, text};
+use crate::{boundary, limits, text};
 
 const DEFAULT_MAX_PRODUCT: usize = 64;
 
@@ -58,8 +58,9 @@ impl OverlaySpec {
     pub fn load(&self, folder: &Path) -> Result<Overlay> {
         let values = Value::Object(self.values.clone());
         let nested = ValuePath::leaves(&values).into_iter().map(|(path, value)| (path, value.clone()));
+        let read = |path: PathBuf| boundary::check(folder, &path).and_then(|()| ValuesFile::read(&path));
         Ok(Overlay {
-            files: self.values_files.iter().map(|file| ValuesFile::read(&folder.join(file))).try_collect()?,
+            files: self.values_files.iter().map(|file| read(folder.join(file))).try_collect()?,
             sets: nested.chain(self.set.iter().map(|(path, value)| (ValuePath::parse(path), value.clone()))).collect(),
             api_versions: self.api_versions.iter().cloned().collect(),
             ..Overlay::default()

@@ -35,6 +35,7 @@ pub struct Chart {
     /// Each unit's values.yaml at its scope, with subcharts first, since parents override them.
     pub defaults: Vec<Arc<Value>>,
     pub(super) files: Files,
+    allowance: yaml::Allowance,
 }
 
 impl Chart {
@@ -53,6 +54,7 @@ impl Chart {
             units: vec![],
             defaults: vec![],
             files,
+            allowance: yaml::Allowance::default(),
         };
         let metadata = chart.read("Chart.yaml")?;
         let nameless =
@@ -71,7 +73,9 @@ impl Chart {
 
     /// A YAML file of the chart; null if there is none.
     pub fn read(&self, path: &str) -> Result<Value> {
-        ValuesFile::parse(&self.display(path), &self.files.text(path).unwrap_or_default())
+        let value = ValuesFile::parse(&self.display(path), &self.files.text(path).unwrap_or_default())?;
+        self.allowance.spend(&value).map_err(|error| Failure::limit(format!("{}: {error}", self.label)))?;
+        Ok(value)
     }
 
     pub fn schema(&self, unit: &Unit) -> Option<Value> {
@@ -155,9 +159,10 @@ impl Chart {
 impl ValuesFile {
     /// Helm merges the documents of a values file in order.
     pub(super) fn parse(label: &str, content: &str) -> Result<Value> {
-        let mut merged = Value::Null;
+        let (mut merged, allowance) = (Value::Null, yaml::Allowance::default());
         for (lines_before, part) in yaml::split(content) {
-            let value = yaml::parse(part).map_err(|error| error.after(lines_before).in_file(label, "fix the YAML"))?;
+            let value = yaml::parse(part).and_then(|value| allowance.spend(&value).map(|()| value));
+            let value = value.map_err(|error| error.after(lines_before).in_file(label, "fix the YAML"))?;
             super::values::merge(&mut merged, &value);
         }
         Ok(merged)

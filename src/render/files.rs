@@ -7,13 +7,16 @@ use std::path::{Component, Path};
 use globset::{GlobBuilder, GlobMatcher};
 
 use crate::error::{Failure, Result};
-use crate::{limits, text};
+use crate::{boundary, limits, text};
 
 /// By path within the chart. A packed subchart is unpacked under its archive's name.
 #[derive(Debug, Default)]
 pub struct Files {
     pub by_path: BTreeMap<String, Vec<u8>>,
     bytes: usize,
+    lines: usize,
+    /// Counts what an archive holds beside files too, since unpacking that takes time.
+    unpacked_bytes: usize,
 }
 
 impl Files {
@@ -51,6 +54,13 @@ impl Files {
         if path.ends_with(".tgz") && path.rsplit('/').nth(1) == Some("charts") {
             return self.add_archive(&format!("{path}/"), &content, &path, depth + 1);
         }
+        self.lines += content.iter().filter(|byte| **byte == b'\n').count();
+        if content.len() > limits::CHART_FILE_BYTES || self.lines > limits::CHART_LINES {
+            let (size, lines) = (limits::CHART_FILE_BYTES / limits::MIB, limits::CHART_LINES);
+            return Err(Failure::limit(format!(
+                "{path} is larger than {size} MiB, or takes the chart past {lines} lines"
+            )));
+        }
         self.by_path.insert(path, content);
         Ok(())
     }
@@ -73,6 +83,9 @@ impl Files {
             if index > 2 * limits::CHART_FILES {
                 return Err(Failure::limit(format!("{} has more than {} files", root.display(), limits::CHART_FILES)));
             }
+            if entry.path_is_symlink() {
+                boundary::check(root, entry.path())?;
+            }
             if entry.file_type().is_file() {
                 self.add(relative(entry.path()), text::read_file(entry.path())?, 0)?;
             }
@@ -83,6 +96,11 @@ impl Files {
     /// Takes only regular files, by paths that stay inside, so an archive cannot write elsewhere.
     fn add_archive(&mut self, prefix: &str, packed: &[u8], name: &str, depth: usize) -> Result<()> {
         let unpacked = text::read_bytes(flate2::read::MultiGzDecoder::new(packed), format!("the unpacked {name}"))?;
+        self.unpacked_bytes += unpacked.len();
+        if self.unpacked_bytes > 2 * limits::INPUT_BYTES {
+            let size = 2 * limits::INPUT_BYTES / limits::MIB;
+            return Err(Failure::limit(format!("the chart's archives unpack to more than {size} MiB at {name}")));
+        }
         for entry in tar::Archive::new(unpacked.as_slice()).entries().map_err(text::unreadable(name))? {
             let mut entry = entry.map_err(text::unreadable(name))?;
             let path = String::from_utf8_lossy(&entry.path_bytes()).replace('\\', "/");

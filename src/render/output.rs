@@ -13,7 +13,7 @@ use crate::text;
 static MARK: LazyLock<Regex> = LazyLock::new(|| text::pattern(&format!(r"(?:&|\\u0026){ANCHOR}-(\d+)-(\d+) ?")));
 
 #[derive(Debug, Default)]
-pub struct Documents(Mutex<HashMap<(String, String), Arc<Document>>>);
+pub struct Documents(Mutex<HashMap<(String, String), Arc<Document>>>, yaml::Allowance);
 
 /// Each document of Helm's output, with the name that follows the last `# Source:`.
 pub fn parts(output: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -36,7 +36,7 @@ impl Documents {
         let (stripped, marks) = strip_marks(&key.1, chart);
         let path = file.path.clone();
         let origin = Origin::Template { file, marks, attachments: chart.attachments.clone() };
-        let document = Document::parse(stripped, origin)
+        let document = Document::parse(stripped, origin, &self.1)
             .map_err(|error| format!("{path} renders YAML that cannot be read: {error}"))?;
         Ok(cache().entry(key).or_insert(Arc::new(document)).clone())
     }

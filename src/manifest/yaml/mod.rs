@@ -1,31 +1,39 @@
 //! Reads YAML as Kubernetes does. The only module that names the YAML library.
 
 mod reader;
+mod size;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
 use std::fmt;
 
-use serde::de::{DeserializeOwned, DeserializeSeed};
+use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny};
 use serde_json::Value;
 
 use crate::error::Failure;
 use crate::{limits, text};
 use reader::Reader;
+pub use size::Allowance;
 
 #[derive(Debug)]
 pub struct YamlError {
     pub message: String,
     /// Counted from 1, within the text that was parsed.
     pub line: Option<usize>,
+    is_limit: bool,
 }
 
 impl From<serde_yaml::Error> for YamlError {
     fn from(error: serde_yaml::Error) -> Self {
         let full = error.to_string();
         let message = full.split(" at line ").next().unwrap_or_default().to_owned();
-        Self { message, line: error.location().map(|at| at.line()) }
+        let line = error.location().map(|at| at.line());
+        match message.rsplit(": ").next() {
+            Some("recursion limit exceeded") => Self { line, ..Self::limit("the document nests too deep") },
+            Some("repetition limit exceeded" | reader::TOO_LARGE) => Self { line, ..Self::limit(reader::TOO_LARGE) },
+            _ => Self { message, line, is_limit: false },
+        }
     }
 }
 
@@ -36,6 +44,10 @@ impl fmt::Display for YamlError {
 }
 
 impl YamlError {
+    fn limit(message: impl Into<String>) -> Self {
+        Self { message: message.into(), line: None, is_limit: true }
+    }
+
     /// The same error, in a document that starts after `lines_before` lines of its file.
     pub fn after(self, lines_before: usize) -> Self {
         Self { line: Some(lines_before + self.line.unwrap_or(1)), ..self }
@@ -44,6 +56,9 @@ impl YamlError {
     /// Words the error for a file that a user typed, with the line and the nearest known key.
     pub fn in_file(self, file: impl fmt::Display, help: &str) -> Failure {
         let place = self.line.map_or(file.to_string(), |line| format!("{file}:{line}"));
+        if self.is_limit {
+            return Failure::limit(format!("{place}: {}", self.message));
+        }
         let unknown = self.message.split_once("unknown field ").or(self.message.split_once("unknown variant "));
         let mut quoted = unknown.into_iter().flat_map(|(_, rest)| rest.split('`').skip(1).step_by(2));
         let guess = quoted.next().and_then(|typed| text::nearest(typed, quoted));
@@ -52,15 +67,44 @@ impl YamlError {
     }
 }
 
-/// Splits a stream at each `---` or `...` in column 0. Gives each part with the number of lines before it.
+/// Splits a stream at each `---` or `...` in column 0, or between JSON objects. Gives each part with the number
+/// of lines before it.
 pub fn split(stream: &str) -> Vec<(usize, &str)> {
+    split_json(stream).unwrap_or_else(|| split_yaml(stream))
+}
+
+fn looks_like_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
+}
+
+fn split_json(stream: &str) -> Option<Vec<(usize, &str)>> {
+    let mut values = serde_json::Deserializer::from_str(Some(stream).filter(|s| looks_like_json(s))?).into_iter();
+    let (mut parts, mut start, mut start_line) = (Vec::new(), 0, 0);
+    while let Some(IgnoredAny) = values.next().transpose().ok()? {
+        let part = &stream[start..values.byte_offset()];
+        parts.push((start_line, part));
+        (start, start_line) = (values.byte_offset(), start_line + part.matches('\n').count());
+        // So many documents are past the limit in any case.
+        if parts.len() > limits::INPUT_NODES {
+            break;
+        }
+    }
+    Some(parts)
+}
+
+fn split_yaml(stream: &str) -> Vec<(usize, &str)> {
     let mut parts = Vec::new();
     let (mut start, mut start_line, mut offset) = (0, 0, 0);
     for (index, line) in stream.split_inclusive('\n').enumerate() {
-        let rest = line.strip_prefix("---").or_else(|| line.strip_prefix("..."));
+        // Files that were joined with `cat` keep their byte order marks.
+        let mark = line.len() - line.trim_start_matches('\u{feff}').len();
+        if mark > 0 && stream[start..offset].trim_end().is_empty() {
+            (start, start_line) = (offset + mark, index);
+        }
+        let rest = line[mark..].strip_prefix("---").or_else(|| line.strip_prefix("..."));
         if rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '\t', '\r', '\n', '#'])) {
-            parts.push((start_line, &stream[start..offset]));
-            (start, start_line) = (offset + 3, index);
+            parts.push((start_line, &stream[start.min(offset)..offset]));
+            (start, start_line) = (offset + mark + 3, index);
         }
         offset += line.len();
     }
@@ -71,7 +115,12 @@ pub fn split(stream: &str) -> Vec<(usize, &str)> {
 
 /// Parses one document: the last duplicate key wins, `<<` merges, and `yes` and `0555` are YAML 1.1.
 pub fn parse(document: &str) -> Result<Value, YamlError> {
-    read(&mut Reader::new(document, false))
+    size::check_length(document)?;
+    // JSON is not quite YAML: it has surrogate pairs, and keys of any length.
+    match looks_like_json(document).then(|| serde_json::from_str(document)) {
+        Some(Ok(value)) => Ok(value),
+        _ => read(&mut Reader::new(document, false)),
+    }
 }
 
 /// Parses into a type of ours, with the line of any mismatch.
@@ -94,25 +143,17 @@ pub fn scalar(text: &str) -> String {
     let simple = text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "-./_".contains(c));
     if simple && parse(text).is_ok_and(|value| value.is_string()) {
-        text.to_owned()
-    } else {
-        Value::from(text).to_string()
+        return text.to_owned();
     }
+    // JSON leaves these as they are, where YAML refuses them or takes them for line breaks.
+    let is_special =
+        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let escape = |c: char| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    Value::from(text).to_string().chars().map(escape).collect()
 }
 
 fn read(reader: &mut Reader) -> Result<Value, YamlError> {
     let input = reader.input;
-    let mut open = 0_usize;
-    for byte in input.bytes() {
-        match byte {
-            b'[' | b'{' => open += 1,
-            b']' | b'}' => open = open.saturating_sub(1),
-            _ => continue,
-        }
-        if open > limits::YAML_OPEN_BRACKETS {
-            let message = format!("more than {} brackets are open at once", limits::YAML_OPEN_BRACKETS);
-            return Err(YamlError { message, line: None });
-        }
-    }
+    size::check_brackets(input)?;
     Ok(reader.deserialize(serde_yaml::Deserializer::from_str(input))?)
 }

@@ -10,6 +10,8 @@ use serde_json::{Map, Value};
 use crate::limits;
 use crate::manifest::pointer_token;
 
+pub const TOO_LARGE: &str = "the document, with its aliases expanded, is too large";
+
 pub struct Reader<'de> {
     pub input: &'de str,
     /// Where each JSON pointer starts in the input, if the caller asked.
@@ -25,14 +27,14 @@ impl<'de> Reader<'de> {
             input,
             offsets: with_offsets.then(HashMap::new),
             pointer: String::new(),
-            bytes_left: (limits::MIB + limits::YAML_EXPANSION * input.len()).min(4 * limits::INPUT_BYTES),
+            bytes_left: (limits::MIB + limits::YAML_EXPANSION * input.len()).min(2 * limits::INPUT_BYTES),
             nodes_left: limits::YAML_NODES,
         }
     }
 
     fn charge<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
-        let too_large = || E::custom("the document, with its aliases expanded, is past the size limit");
-        self.bytes_left = self.bytes_left.checked_sub(bytes + 8).ok_or_else(too_large)?;
+        let too_large = || E::custom(TOO_LARGE);
+        self.bytes_left = self.bytes_left.checked_sub(bytes + 8 + self.pointer.len() / 4).ok_or_else(too_large)?;
         self.nodes_left = self.nodes_left.checked_sub(1).ok_or_else(too_large)?;
         Ok(())
     }
@@ -56,7 +58,7 @@ impl<'de> Reader<'de> {
     fn within<T>(&mut self, step: impl fmt::Display, read: impl FnOnce(&mut Self) -> T) -> T {
         let length = self.pointer.len();
         if self.offsets.is_some() {
-            self.pointer = format!("{}/{}", self.pointer, pointer_token(&step.to_string()));
+            self.pointer.extend(["/", &pointer_token(&step.to_string())]);
         }
         let result = read(self);
         self.pointer.truncate(length);

@@ -34,8 +34,29 @@ fn splits_only_at_column_zero() {
 #[test]
 fn alias_bombs_and_deep_nesting_are_refused() {
     let long_string = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a,".repeat(50_000));
-    assert!(parse(&long_string).unwrap_err().message.contains("size limit"));
+    assert!(parse(&long_string).unwrap_err().message.contains("too large"));
     assert!(parse(&"[".repeat(1_000_000)).unwrap_err().message.contains("brackets"));
+}
+
+#[test]
+fn a_bracket_that_is_only_text_closes_nothing() {
+    for level in ["[\"]\",", "[']',", "[ # ]\n", "[\"\\\"]\",", "{a: ']', b: ", "[!<]> a,", "[&a \"]\",", "[a', ']',"] {
+        let document = format!("a: |\n  [\"\nb: {}", level.repeat(6_000));
+        assert!(parse(&document).unwrap_err().message.contains("brackets"), "{level}");
+    }
+    assert!(parse(&"- [\"[\", it's, {a: '{'}] # done\n".repeat(6_000)).is_ok());
+}
+
+#[test]
+fn json_objects_follow_each_other_without_a_separator() {
+    let parts = split("{\"a\":\n1}\n{\"b\": \"\\ud83d\\ude00\"}\n");
+    assert_eq!(parts.iter().map(|(lines_before, _)| *lines_before).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(parse(parts[1].1).unwrap(), json!({"b": "😀"}));
+}
+
+#[test]
+fn a_byte_order_mark_may_start_any_document() {
+    assert_eq!(split("a: 1\n---\n\u{feff}b: 2\n\u{feff}---\nc: 3"), [(0, "a: 1\n"), (2, "b: 2\n"), (3, "\nc: 3")]);
 }
 
 #[test]
