@@ -6,6 +6,10 @@ mod boundary;
 mod checks;
 mod cli;
 mod error;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzzing;
 mod graph;
 mod limits;
 mod manifest;
