@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 pub use fix::{grant_fix, lacks};
 
-use super::{Check, Family, Finding, Run, Severity};
+use super::{Check, Family, Finding, Run, Severity, wiring};
 use crate::graph::{Graph, Identity, Moment, Usage};
 use crate::needs::granting::{BINDING_PURPOSE, ROLE_PURPOSE};
 use crate::needs::helm::{APPLY_PURPOSE, WATCHER_PURPOSE};
@@ -29,7 +29,8 @@ const PERMISSION: Check = Check {
         the user or the account is bound to a role that is not in the input.",
     remedy: "Add the rule to a role that is bound to the account.",
     run: Run::Variant(|graph| {
-        graph.accounts.values().flat_map(|identity| missing_permissions(graph, identity)).collect()
+        let missing = graph.accounts.values().flat_map(|identity| missing_permissions(graph, identity));
+        wiring::findings(graph, missing.collect())
     }),
 };
 

@@ -1,5 +1,84 @@
-//! Roles, bindings and accounts that do not connect.
+//! Roles, bindings and accounts that do not connect, judged from the manifests alone.
 
-use super::Check;
+mod accounts;
+mod bindings;
+mod causes;
+mod duplicates;
+mod idle;
+mod invalid;
+mod names;
+mod rules;
+mod subjects;
 
-pub const CHECKS: &[Check] = &[];
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{Check, Finding};
+use crate::graph::Graph;
+use crate::manifest::{ObjectRef, yaml};
+use crate::rbac::{Account, Binding, Subject};
+use causes::Fault;
+
+pub const CHECKS: &[Check] = &[
+    accounts::MISSING,
+    bindings::DANGLING,
+    rules::INEFFECTIVE,
+    invalid::INVALID,
+    duplicates::DUPLICATE,
+    idle::UNBOUND_ROLE,
+    idle::UNUSED_ACCOUNT,
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Facts {
+    request_verbs: Vec<String>,
+    special_verbs: Vec<String>,
+    mistaken_verbs: HashMap<String, String>,
+    roles_for_admins: Vec<String>,
+    retired_role_words: Vec<String>,
+}
+
+static FACTS: LazyLock<Facts> = LazyLock::new(|| {
+    let facts = yaml::parse(include_str!("../../../data/wiring.yaml")).expect("data/wiring.yaml is YAML");
+    Facts::deserialize(facts).expect("data/wiring.yaml is valid")
+});
+
+/// The wiring faults of a render, together with the missing permissions, which they may explain.
+pub(super) fn findings(graph: &Graph, missing_permissions: Vec<Finding>) -> Vec<Finding> {
+    let bindings_to = graph.policy.bindings().into_group_map_by(|binding| &binding.role);
+    let wiring = Wiring { graph, bindings_to };
+    let checks = [accounts::faults, bindings::faults, subjects::faults, rules::faults, invalid::faults];
+    let mut faults: Vec<Fault> = checks.into_iter().flat_map(|check| check(&wiring)).collect();
+    faults.extend(idle::faults(&wiring, &faults));
+    let mut findings = causes::fold(graph, faults, missing_permissions);
+    findings.extend(duplicates::findings(graph));
+    findings
+}
+
+struct Wiring<'a> {
+    graph: &'a Graph,
+    bindings_to: HashMap<&'a ObjectRef, Vec<&'a Arc<Binding>>>,
+}
+
+impl<'a> Wiring<'a> {
+    fn bindings_to(&self, role: &ObjectRef) -> &[&'a Arc<Binding>] {
+        self.bindings_to.get(role).map_or(&[], Vec::as_slice)
+    }
+
+    fn exists(&self, account: &Account) -> bool {
+        self.graph.release.get(&account.object_ref()).is_some() || self.graph.is_built_in(account)
+    }
+
+    /// The bindings that name the account itself.
+    fn bindings_of(&self, account: &Account) -> &'a [Arc<Binding>] {
+        self.graph.policy.bindings_of(&Subject::Account(account.clone()))
+    }
+}
+
+fn accounts_in(binding: &Binding) -> impl Iterator<Item = &Account> {
+    binding.subjects.iter().filter_map(Subject::account)
+}

@@ -1,0 +1,92 @@
+//! What names give away: where one is mentioned, and whether two are meant to be the same.
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::FACTS;
+use crate::graph::Graph;
+use crate::manifest::{Json, Object};
+use crate::rbac::Policy;
+use crate::text;
+
+/// Whether `text` holds `name` as a whole word.
+pub(super) fn has_word(text: &str, name: &str) -> bool {
+    let continues = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    text.match_indices(name)
+        .any(|(at, _)| !text[..at].ends_with(continues) && !text[at + name.len()..].starts_with(continues))
+}
+
+/// Whether something other than RBAC names `name` in a setting about `topic`, such as "account": a field of a
+/// custom resource, a flag, a variable or a line of a config file.
+pub(super) fn is_mentioned(graph: &Graph, name: &str, topic: &str) -> bool {
+    mentioners(graph).any(|object| mentions(object.body(), name, topic, false))
+}
+
+/// Whether the spec or data of something other than RBAC holds `name` at all.
+pub(super) fn is_spelt_out(graph: &Graph, name: &str) -> bool {
+    fn holds(value: &Value, name: &str) -> bool {
+        match value {
+            Value::Object(map) => {
+                let is_label = |key: &str| matches!(key, "metadata" | "selector" | "matchLabels");
+                map.iter().any(|(key, inner)| !is_label(key) && holds(inner, name))
+            }
+            Value::Array(items) => items.iter().any(|item| holds(item, name)),
+            other => other.as_str().is_some_and(|text| has_word(text, name)),
+        }
+    }
+    mentioners(graph).any(|object| holds(object.body(), name))
+}
+
+fn mentioners(graph: &Graph) -> impl Iterator<Item = &Object> {
+    let says_nothing = |object: &Object| Policy::is_rbac(object) || object.id.kind == "CustomResourceDefinition";
+    graph.release.all_objects().map(|object| &**object).filter(move |object| !says_nothing(object))
+}
+
+fn mentions(value: &Value, name: &str, topic: &str, is_on_topic: bool) -> bool {
+    let is_about = |text: &str| text.to_lowercase().contains(topic);
+    match value {
+        Value::String(text) => has_word(text, name) && (is_on_topic || is_about(&text.replace(name, ""))),
+        Value::Array(items) => {
+            let follows_flag = |index: usize| index > 0 && items[index - 1].as_str().is_some_and(is_about);
+            items.iter().enumerate().any(|(at, item)| mentions(item, name, topic, is_on_topic || follows_flag(at)))
+        }
+        Value::Object(map) => {
+            let variable = value.text("/name").filter(|_| map.contains_key("value"));
+            let is_on_topic = is_on_topic || variable.is_some_and(is_about);
+            map.iter().any(|(key, inner)| mentions(inner, name, topic, is_on_topic || is_about(key)))
+        }
+        _ => false,
+    }
+}
+
+/// Compares names without the release's prefix, which two templates often build in different ways.
+pub(super) struct Stems {
+    prefix_words: Vec<String>,
+}
+
+impl Stems {
+    pub fn of(graph: &Graph) -> Self {
+        let leaves = graph.values.leaves();
+        let overrides = leaves.iter().filter(|(path, _)| path.last().to_lowercase().ends_with("nameoverride"));
+        let prefixes = [&*graph.release.name, &*graph.knowledge.chart_name];
+        let prefixes = prefixes.into_iter().chain(overrides.filter_map(|(_, value)| value.as_str()));
+        Self { prefix_words: prefixes.flat_map(|prefix| prefix.split('-')).map(str::to_owned).collect() }
+    }
+
+    fn stem(&self, name: &str) -> String {
+        name.split('-').skip_while(|word| self.prefix_words.iter().any(|prefix| prefix == word)).join("-")
+    }
+
+    /// Whether two names differ only by the prefix or by a slip of the keyboard.
+    pub fn are_alike(&self, one: &str, other: &str) -> bool {
+        let (one, other) = (self.stem(one), self.stem(other));
+        let digits = |stem: &str| stem.matches(|c: char| c.is_ascii_digit()).join("");
+        let is_slip = one.len() > 3 && strsim::osa_distance(&one, &other) <= 2 && digits(&one) == digits(&other);
+        one == other || (is_slip && text::nearest(&one, [&*other]).is_some())
+    }
+}
+
+pub(super) fn is_about_retired_policy(role_name: &str) -> bool {
+    let spaced = format!("-{}-", role_name.to_lowercase().replace([':', '.'], "-"));
+    FACTS.retired_role_words.iter().any(|word| spaced.contains(&format!("-{word}-")))
+}

@@ -1,0 +1,181 @@
+//! Rules that the API server accepts, and that do not grant what they appear to.
+
+mod pins;
+mod resources;
+mod scope;
+mod verbs;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::causes::Fault;
+use super::{FACTS, Wiring, accounts_in};
+use crate::checks::missing::lacks;
+use crate::checks::{Check, Family, Run, Severity};
+use crate::graph::{Completeness, Identity};
+use crate::manifest::Owner;
+use crate::rbac::{self, Account, Binding, Permission, Role, RoleRule, Rule};
+use crate::text;
+
+pub(super) const INEFFECTIVE: Check = Check {
+    id: "ineffective-rule",
+    family: Family::Refusal,
+    severity: Severity::High,
+    summary: "a rule does not grant what it appears to",
+    explanation: "The authorizer compares strings exactly, and the API server accepts any. So these match nothing: a \
+        misspelt or singular resource or verb, the wrong API group, a pattern such as `pods/*`, a cluster-scoped kind \
+        under a RoleBinding, `create` pinned by name, and a name that has drifted from its object. The finding is `low` \
+        where another rule grants the same, or the account is known not to need it. Unknown API groups, and a retired \
+        group beside the live one, are left alone.",
+    remedy: "Correct the rule, or remove it if nothing needs it.",
+    run: Run::Elsewhere,
+};
+
+/// A part of a rule that matches nothing.
+struct Slip {
+    /// A clause such as "`pod` is not a resource (did you mean `pods`?)".
+    problem: String,
+    advice: String,
+    /// The part as it was evidently meant. Empty if we cannot tell.
+    meant: Rule,
+    /// When no other rule grants what was meant.
+    severity: Severity,
+    /// A habit of working charts, which is worth no word where another rule does the job.
+    is_customary: bool,
+    /// No rule under a RoleBinding can grant what was meant.
+    is_cluster_wide: bool,
+}
+
+impl Slip {
+    fn new(problem: String, advice: impl Into<String>, meant: Rule) -> Self {
+        let advice = advice.into();
+        Self { problem, advice, meant, severity: Severity::High, is_customary: false, is_cluster_wide: false }
+    }
+
+    fn rated(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+}
+
+/// A role of the release, with those who get it.
+struct Review<'a> {
+    wiring: &'a Wiring<'a>,
+    role: &'a Role,
+    bindings: &'a [&'a Arc<Binding>],
+}
+
+pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
+    let roles = wiring.graph.policy.roles();
+    let mut faults = Vec::new();
+    for role in roles.filter(|role| role.object.owner == Owner::Release && role.selectors().is_empty()) {
+        let review = Review { wiring, role, bindings: wiring.bindings_to(&role.object.id) };
+        let catalog = &wiring.graph.release.catalog;
+        for source in &role.rules {
+            let rule = &source.rule;
+            let slips = [resources::slips(catalog, rule), verbs::slips(rule), pins::slips(&review, rule)];
+            faults.extend(review.fault(slips.into_iter().flatten().map(|slip| (&**source, slip))));
+        }
+        faults.extend(review.fault(scope::slips(&review)));
+    }
+    faults
+}
+
+impl Review<'_> {
+    fn accounts(&self) -> impl Iterator<Item = &Account> {
+        self.bindings.iter().flat_map(|binding| accounts_in(binding)).unique()
+    }
+
+    fn identities(&self) -> impl Iterator<Item = &Identity> {
+        self.accounts().filter_map(|account| self.wiring.graph.accounts.get(account))
+    }
+
+    /// Where the role grants. None is cluster-wide.
+    fn scopes(&self) -> Vec<Option<&str>> {
+        let unbound = self.bindings.is_empty().then_some(self.role.object.id.namespace.as_deref());
+        self.bindings.iter().map(|binding| binding.namespace()).chain(unbound).unique().collect()
+    }
+
+    /// Whether each account that gets the role holds this permission all the same.
+    fn accounts_hold(&self, permission: &Permission) -> bool {
+        let policy = &self.wiring.graph.policy;
+        let holds = |account| match self.wiring.graph.accounts.get(account) {
+            Some(identity) => identity.grants.covers(permission),
+            None => policy.grants(account).covers(permission),
+        };
+        self.accounts().next().is_some() && self.accounts().all(holds)
+    }
+
+    fn is_granted(&self, permission: &Permission) -> bool {
+        self.role.rules.iter().any(|source| source.rule.covers(permission)) || self.accounts_hold(permission)
+    }
+
+    /// Whether we know all that the role's accounts ask for, and none of this is among it.
+    fn is_known_to_be_spare(&self, meant: &Rule) -> bool {
+        let does_without = |identity: &Identity| {
+            let unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
+            identity.completeness() == Completeness::Complete
+                && identity.needs().next().is_some()
+                && !unmet.into_iter().any(|(need, _)| meant.reaches(&need.permission))
+        };
+        self.accounts().next().is_some()
+            && self.identities().filter(|i| does_without(i)).count() == self.accounts().count()
+    }
+
+    /// How bad a slip is, and the permissions that are lost by it. None if it is worth no word.
+    fn judge(&self, slip: &Slip) -> Option<(Severity, Vec<Permission>)> {
+        let mut meant = slip.meant.clone();
+        if meant.verbs.iter().any(|verb| verb == "*") {
+            meant.verbs.clone_from(&FACTS.request_verbs);
+        }
+        let scopes = if slip.is_cluster_wide { vec![None] } else { self.scopes() };
+        let is_granted = |p: &Permission| if slip.is_cluster_wide { self.accounts_hold(p) } else { self.is_granted(p) };
+        let (granted, lost): (Vec<_>, Vec<_>) =
+            scopes.iter().flat_map(|scope| meant.permissions(*scope)).partition(is_granted);
+        let is_partly_granted = lost.iter().all(|p| granted.iter().any(|other| other.resource == p.resource));
+        let severity = match (lost.is_empty(), slip.is_customary) {
+            (true, true) => return None,
+            (true, false) => Severity::Low,
+            _ if self.is_known_to_be_spare(&meant) => Severity::Low,
+            (false, true) if is_partly_granted => Severity::Low,
+            (false, false) if is_partly_granted && meant.verbs.len() > 1 => Severity::Medium,
+            _ => Severity::High,
+        };
+        Some((severity.min(slip.severity), lost))
+    }
+
+    fn fault<'r>(&self, slips: impl IntoIterator<Item = (&'r RoleRule, Slip)>) -> Option<Fault> {
+        let judged = slips.into_iter().filter_map(|(source, slip)| Some((self.judge(&slip)?, source, slip)));
+        let worst = judged.max_set_by_key(|((severity, _), ..)| *severity);
+        let ((severity, _), source, first) = worst.first()?;
+        let lost: BTreeSet<Permission> = worst.iter().flat_map(|((_, lost), ..)| lost).cloned().collect();
+        let slips = || worst.iter().map(|(.., slip)| slip);
+        let object = &self.role.object;
+        let reason = format!("In {}, {}.", object.id, text::short_list(slips().map(|slip| &slip.problem).unique(), 3));
+        let who = text::short_list(self.accounts(), 2);
+        let outcome = match (lost.is_empty(), who.is_empty()) {
+            (true, _) if first.meant.permission_count() > 0 => " Another rule grants what it means.".to_owned(),
+            (true, _) => String::new(),
+            (false, true) => format!(" Those who get the role cannot {}.", lacks(&lost)),
+            (false, false) => format!(" So {who} cannot {}.", lacks(&lost)),
+        };
+        let mut finding = INEFFECTIVE.finding(object, source.location(), format!("{reason}{outcome}")).rated(*severity);
+        finding = finding.distinct_by(&first.problem).about(lost.iter().cloned());
+        finding.account = self.accounts().exactly_one().ok().cloned();
+        let lost = rbac::compact(&lost);
+        if !lost.is_empty() || first.meant.permission_count() == 0 {
+            let rules = lost.values().flatten().unique().map(Rule::to_yaml).join("");
+            finding = finding.advising(slips().map(|slip| &slip.advice).unique().take(3).join(" ")).pasting(rules);
+        } else {
+            finding = finding.advising("Remove that part of the rule.");
+        }
+        let lost = lost.into_iter().flat_map(|(scope, rules)| rules.into_iter().map(move |rule| (scope.clone(), rule)));
+        Some(Fault { reason, ..Fault::new(finding).costing(self.accounts(), lost) })
+    }
+}
+
+/// `rule`, on one resource of one group.
+fn narrowed(rule: &Rule, group: &str, resource: &str) -> Rule {
+    Rule { api_groups: vec![group.to_owned()], resources: vec![resource.to_owned()], ..rule.clone() }
+}

@@ -1,0 +1,85 @@
+//! `resourceNames` that cannot match.
+
+use itertools::{Itertools, iproduct};
+
+use super::{Review, Slip, narrowed};
+use crate::checks::Severity;
+use crate::checks::wiring::names::{self, Stems};
+use crate::manifest::{ApiResource, Known, Object};
+use crate::rbac::{Permission, Rule};
+
+pub(super) fn slips(review: &Review, rule: &Rule) -> Vec<Slip> {
+    let catalog = &review.wiring.graph.release.catalog;
+    let mut slips = Vec::new();
+    for (group, written) in iproduct!(&rule.api_groups, &rule.resources).filter(|_| !rule.resource_names.is_empty()) {
+        let resource = catalog.of_plural(group, written.split('/').next().unwrap_or_default());
+        // The names of signers and the like are not those of objects, and may hold a `*`.
+        if resource.is_some_and(|resource| resource.known == Known::Virtual) {
+            continue;
+        }
+        let rule = narrowed(rule, group, written);
+        slips.extend(pattern(&rule));
+        if let Some(resource) = resource.filter(|resource| resource.known != Known::Retired) {
+            slips.extend(pinned_create(review, &rule, resource));
+            slips.extend(rule.resource_names.iter().filter_map(|name| drifted(review, &rule, resource, name)));
+        }
+    }
+    slips
+}
+
+fn pattern(rule: &Rule) -> Option<Slip> {
+    let name = rule.resource_names.iter().find(|name| name.contains('*'))?;
+    let problem = format!("`{name}` in resourceNames is a literal name, not a pattern");
+    let advice = "List each name, or remove resourceNames to allow any.";
+    Some(Slip::new(problem, advice, Rule { resource_names: Vec::new(), ..rule.clone() }))
+}
+
+/// The objects of the release that the role's rules on this resource can reach.
+fn in_reach<'a>(review: &'a Review, resource: &'a ApiResource) -> impl Iterator<Item = &'a Object> {
+    let scopes = review.scopes();
+    let objects = review.wiring.graph.release.all_objects().map(|object| &**object);
+    objects.filter(move |object| {
+        (&object.resource.group, &object.resource.plural) == (&resource.group, &resource.plural)
+            && scopes
+                .iter()
+                .any(|scope| scope.is_none() || !resource.namespaced || *scope == object.id.namespace.as_deref())
+    })
+}
+
+fn pinned_create(review: &Review, rule: &Rule, resource: &ApiResource) -> Option<Slip> {
+    let is_pinned = rule.resources[0] == resource.plural && rule.resource_names.iter().all(|name| !name.is_empty());
+    let verb =
+        ["create", "deletecollection"].into_iter().find(|verb| is_pinned && rule.verbs.iter().any(|v| v == verb))?;
+    let meant = Rule { verbs: vec![verb.to_owned()], resource_names: Vec::new(), ..rule.clone() };
+    // Server-side apply creates by name.
+    let mut needs = review.identities().flat_map(|identity| identity.needs());
+    if needs.any(|need| need.permission.verb == verb && rule.allows(&need.permission)) {
+        return None;
+    }
+    let exists = |name: &String| in_reach(review, resource).any(|object| object.id.name == *name);
+    let is_harmless = verb != "create" || rule.resource_names.iter().all(exists);
+    let problem = format!("`{verb}` is pinned by resourceNames, but that request carries no name");
+    let slip = Slip::new(problem, format!("Move `{verb}` to a rule without resourceNames."), meant);
+    Some(Slip { is_customary: true, ..slip.rated(if is_harmless { Severity::Low } else { Severity::High }) })
+}
+
+/// A name that no object has, where one of that kind is named nearly so. The program may create it at run time.
+fn drifted(review: &Review, rule: &Rule, resource: &ApiResource, name: &str) -> Option<Slip> {
+    let graph = review.wiring.graph;
+    let objects = in_reach(review, resource).collect_vec();
+    if objects.is_empty() || name.is_empty() || objects.iter().any(|object| object.id.name == name) {
+        return None;
+    }
+    let stems = Stems::of(graph);
+    let is_meant =
+        |object: &&Object| !rule.resource_names.contains(&object.id.name) && stems.are_alike(name, &object.id.name);
+    let meant = objects.into_iter().find(is_meant)?;
+    if review.is_granted(&Permission::on_kind_of("create", meant)) || names::is_spelt_out(graph, name) {
+        return None;
+    }
+    let actual = &meant.id.name;
+    let problem = format!("no {} is named `{name}` (did you mean `{actual}`?)", resource.kind);
+    let advice = format!("Name it with the expression that names the object ({}).", meant.location());
+    let slip = Slip::new(problem, advice, Rule { resource_names: vec![actual.clone()], ..rule.clone() });
+    Some(Slip { is_customary: true, ..slip })
+}

@@ -1,0 +1,195 @@
+//! Resources that none of a rule's API groups has.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Slip, narrowed};
+use crate::checks::Severity;
+use crate::manifest::{ApiResource, Catalog, Known};
+use crate::rbac::Rule;
+use crate::text;
+
+pub(super) fn slips(catalog: &Catalog, rule: &Rule) -> Vec<Slip> {
+    let lookup = Lookup { catalog, rule };
+    let on_urls = rule.urls.iter().filter_map(|url| malformed_url(rule, url));
+    rule.resources.iter().filter_map(|resource| lookup.slip(resource)).chain(on_urls).collect()
+}
+
+fn malformed_url(rule: &Rule, url: &str) -> Option<Slip> {
+    let (problem, meant) = match url.trim_end_matches('*') {
+        stem if stem.contains('*') => ("has a `*` that is not at its end", url.split_inclusive('*').next()?.to_owned()),
+        stem if !stem.is_empty() && !stem.starts_with('/') => ("does not start with `/`", format!("/{url}")),
+        _ => return None,
+    };
+    let advice = "Write the whole path, with `*` only at its end.";
+    Some(Slip::new(format!("the URL `{url}` {problem}"), advice, Rule { urls: vec![meant], ..rule.clone() }))
+}
+
+fn group_name(group: &str) -> String {
+    if group.is_empty() { "the core group (\"\")".to_owned() } else { format!("`{group}`") }
+}
+
+struct Lookup<'a> {
+    catalog: &'a Catalog,
+    rule: &'a Rule,
+}
+
+impl<'a> Lookup<'a> {
+    fn live(&self) -> impl Iterator<Item = &'a Arc<ApiResource>> {
+        self.catalog.resources().filter(|resource| resource.known != Known::Retired)
+    }
+
+    fn is_listed(&self, resource: &ApiResource) -> bool {
+        self.rule.api_groups.iter().any(|group| *group == resource.group || group == "*")
+    }
+
+    /// Whether `group` cannot have a resource that we do not know. A CRD's group has a dot and no capitals.
+    fn is_closed(group: &str) -> bool {
+        let is_possible = group.contains('.') && !group.contains(|c: char| c.is_uppercase() || "/* ".contains(c));
+        group != "*" && (!is_possible || Catalog::is_built_in_group(group))
+    }
+
+    fn slip(&self, written: &str) -> Option<Slip> {
+        let (plural, subresource) = written.split_once('/').map_or((written, None), |(p, s)| (p, Some(s)));
+        if written.contains('*') {
+            let is_wildcard = plural == "*" && subresource != Some("*");
+            return if is_wildcard { self.bogus_group(written) } else { Some(self.pattern(written, plural)) };
+        }
+        let groups = &self.rule.api_groups;
+        let listed = groups.iter().filter_map(|group| self.catalog.of_plural(group, plural)).collect_vec();
+        let found = listed.iter().copied().find(|resource| resource.known != Known::Retired);
+        if let Some(resource) = found.or_else(|| self.live().find(|r| r.plural == plural && self.is_listed(r))) {
+            return self.misspelt_subresource(resource, subresource?);
+        }
+        let is_closed = groups.iter().all(|group| Self::is_closed(group));
+        let meant = |resource: &ApiResource| {
+            narrowed(self.rule, &resource.group, &[&*resource.plural].into_iter().chain(subresource).join("/"))
+        };
+        let slip = if let Some(home) = self.home_of(plural, is_closed) {
+            self.wrong_group(plural, home, meant(home), !listed.is_empty())
+        } else if !listed.is_empty() {
+            return None;
+        } else if let Some((resource, severity)) = self.spelling_of(plural, is_closed) {
+            let place =
+                if self.is_listed(resource) { String::new() } else { format!(" of {}", group_name(&resource.group)) };
+            let problem = format!("`{plural}` is not a resource (did you mean `{}`{place}?)", resource.plural);
+            let slip = Slip::new(problem, format!("Write `{}`{place}.", resource.plural), meant(resource));
+            Slip { is_customary: severity < Severity::High, ..slip.rated(severity) }
+        } else if is_closed && !self.catalog.resources().any(|resource| resource.plural == plural) {
+            // A later Kubernetes may add it.
+            let problem =
+                format!("`{plural}` is not a resource of {}", groups.iter().map(|g| group_name(g)).join(" or "));
+            let unknown =
+                Slip::new(problem, "Correct the resource or its group.", Rule::default()).rated(Severity::Low);
+            self.bogus_group(written).unwrap_or(unknown)
+        } else {
+            return None;
+        };
+        // Few clusters turn on the admission plugin that asks about this subresource.
+        Some(if subresource == Some("finalizers") { slip.rated(Severity::Low) } else { slip })
+    }
+
+    /// The group that has `plural`, if the rule's own groups surely do not, or one of them is a slip for it.
+    fn home_of(&self, plural: &str, is_closed: bool) -> Option<&'a Arc<ApiResource>> {
+        let is_near = |resource: &&Arc<ApiResource>| {
+            let is_slip = |group: &String| {
+                let is_known = self.catalog.resources().any(|other| other.group == *group);
+                !is_known && !group.contains("x-k8s") && strsim::osa_distance(group, &resource.group) <= 2
+            };
+            self.rule.api_groups.iter().any(is_slip)
+        };
+        let mut homes = self.live().filter(|resource| resource.plural == plural).collect_vec().into_iter();
+        homes.clone().find(is_near).or(homes.next().filter(|_| is_closed))
+    }
+
+    fn wrong_group(&self, plural: &str, home: &ApiResource, meant: Rule, has_moved: bool) -> Slip {
+        let (written, home_name) =
+            (self.rule.api_groups.iter().map(|g| group_name(g)).join(" or "), group_name(&home.group));
+        let problem = if has_moved {
+            format!("`{plural}` has moved from {written} to {home_name}")
+        } else {
+            format!("`{plural}` is in {home_name}, not in {written}")
+        };
+        // OpenShift once served its own kinds from the core group.
+        let is_old_openshift = home.group.ends_with("openshift.io") && self.rule.api_groups.contains(&String::new());
+        let slip = Slip::new(problem, format!("Grant `{plural}` in {home_name}."), meant);
+        Slip { is_customary: has_moved || is_old_openshift, ..slip }
+    }
+
+    /// The resource that `word` is a misspelling of. A custom group may have resources that we do not know.
+    fn spelling_of(&self, word: &str, is_closed: bool) -> Option<(&'a Arc<ApiResource>, Severity)> {
+        let lower = word.to_lowercase().replace(['-', '_', ' '], "");
+        let lower = lower.split('.').next().unwrap_or_default();
+        let is_other_name = |resource: &&Arc<ApiResource>| {
+            resource.plural == lower
+                || resource.singular == lower
+                || resource.short_names.iter().any(|name| name == lower)
+        };
+        let nearest = |resources: Vec<&'a Arc<ApiResource>>| {
+            let plural = text::nearest(lower, resources.iter().map(|resource| &*resource.plural))?;
+            resources.iter().copied().find(|resource| resource.plural == plural)
+        };
+        let listed = self.live().filter(|resource| self.is_listed(resource)).collect_vec();
+        if let Some(resource) = listed.iter().copied().find(is_other_name) {
+            return Some((resource, Severity::High));
+        }
+        if !is_closed {
+            let resource = nearest(listed).filter(|resource| strsim::osa_distance(lower, &resource.plural) == 1)?;
+            let is_sure =
+                matches!(resource.known, Known::Served | Known::Defined) && resource.plural.len() != lower.len();
+            return Some((resource, if is_sure { Severity::High } else { Severity::Medium }));
+        }
+        let elsewhere = || self.live().filter(|resource| resource.known == Known::Served).find(is_other_name);
+        Some((elsewhere().or_else(|| nearest(listed))?, Severity::High))
+    }
+
+    fn misspelt_subresource(&self, resource: &ApiResource, written: &str) -> Option<Slip> {
+        let known = &resource.subresources;
+        let meant = text::nearest(written, known.iter().map(String::as_str)).filter(|meant| *meant != written)?;
+        let plural = &resource.plural;
+        let problem = format!("`{plural}/{written}` is not a subresource (did you mean `{plural}/{meant}`?)");
+        let meant = format!("{plural}/{meant}");
+        Some(Slip::new(problem, format!("Write `{meant}`."), narrowed(self.rule, &resource.group, &meant)))
+    }
+
+    fn pattern(&self, written: &str, plural: &str) -> Slip {
+        let problem = format!("`{written}` matches nothing, as only `*` and `*/SUBRESOURCE` are wildcards");
+        let prefix = plural.split('*').next().unwrap_or_default();
+        let listed = || self.live().filter(|resource| self.is_listed(resource));
+        let resources = match listed().find(|resource| resource.plural == plural) {
+            _ if plural == "*" => vec!["*".to_owned()],
+            Some(resource) => resource.subresources.iter().map(|sub| format!("{plural}/{sub}")).collect(),
+            None => listed().map(|resource| resource.plural.clone()).filter(|name| name.starts_with(prefix)).collect(),
+        };
+        let meant = Rule { resources, ..self.rule.clone() };
+        Slip::new(problem, "List each resource and subresource that is needed, out of these.", meant)
+    }
+
+    /// A rule none of whose groups can exist, on resources that say nothing of the right one.
+    fn bogus_group(&self, resource: &str) -> Option<Slip> {
+        let groups = &self.rule.api_groups;
+        if !groups.iter().all(|group| Self::is_closed(group) && !Catalog::is_built_in_group(group)) {
+            return None;
+        }
+        let written = groups.first()?;
+        let lower = written.to_lowercase();
+        let meant = match lower.split('/').next().unwrap_or_default() {
+            "core" | "v1" => "",
+            group if group.contains('.') || Catalog::is_built_in_group(group) => group,
+            short => &self.live().find(|resource| resource.group.starts_with(&format!("{short}.")))?.group,
+        };
+        let (problem, advice) = if written.contains('*') {
+            (
+                format!("`{written}` matches no API group, as only a lone `*` is a wildcard"),
+                "List each group.".to_owned(),
+            )
+        } else {
+            (
+                format!("`{written}` is not an API group (did you mean {}?)", group_name(meant)),
+                format!("Write {}.", group_name(meant)),
+            )
+        };
+        Some(Slip::new(problem, advice, narrowed(self.rule, meant, resource)))
+    }
+}

@@ -1,0 +1,155 @@
+//! Subjects of bindings that match no account.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Wiring;
+use super::bindings::DANGLING;
+use super::causes::{Fault, scoped};
+use super::names::{self, Stems};
+use crate::checks::{Finding, Severity};
+use crate::graph::Identity;
+use crate::rbac::{Account, Binding, Grants, Subject};
+
+pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for binding in wiring.graph.own_bindings() {
+        for (index, subject) in binding.subjects.iter().enumerate() {
+            let seat = Seat { wiring, binding, index };
+            faults.extend(match subject {
+                Subject::Account(account) => seat.absent_account(account),
+                Subject::User(name) => seat.misspelt_identity("User", name),
+                Subject::Group(name) => seat.misspelt_identity("Group", name),
+            });
+        }
+    }
+    faults
+}
+
+/// One subject of one binding.
+struct Seat<'a> {
+    wiring: &'a Wiring<'a>,
+    binding: &'a Arc<Binding>,
+    index: usize,
+}
+
+impl<'a> Seat<'a> {
+    fn finding(&self, message: String) -> Finding {
+        let (object, subject) = (&self.binding.object, &self.binding.subjects[self.index]);
+        let location = object.locate(&format!("/subjects/{}/name", self.index));
+        DANGLING.finding(object, location, format!("{} {message}", object.id)).distinct_by(subject)
+    }
+
+    fn grants(&self) -> Grants {
+        Grants(self.wiring.graph.policy.grants_through(self.binding))
+    }
+
+    /// The accounts of the release that do not get this binding's role in another way.
+    fn left_out(&self) -> impl Iterator<Item = &'a Identity> {
+        let (binding, grants) = (self.binding, self.grants());
+        self.wiring.graph.accounts.values().filter(move |identity| {
+            let holds_all = grants.iter().flat_map(|grant| grant.permissions()).all(|p| identity.grants.covers(&p));
+            !binding.subjects.contains(&Subject::Account(identity.account.clone()))
+                && (grants.0.is_empty() || !holds_all)
+        })
+    }
+
+    fn meant_for(&self, meant: &Identity, message: &str, advice: String) -> Fault {
+        let (account, role) = (&meant.account, &self.binding.role);
+        let finding =
+            self.finding(format!("{message}, so {account} does not get {role}.")).of(account).advising(advice);
+        let is_harmless = names::is_about_retired_policy(&role.name);
+        let fault = Fault::new(if is_harmless { finding.rated(Severity::Low) } else { finding });
+        fault.costing([account], self.grants().iter().map(scoped))
+    }
+
+    fn absent_account(&self, wanted: &Account) -> Option<Fault> {
+        let graph = self.wiring.graph;
+        let is_hard_coded_default = wanted.name == "default" && wanted.namespace == "default";
+        // A pod that runs as an absent account has a finding of its own.
+        if graph.accounts.contains_key(wanted) || (self.wiring.exists(wanted) && !is_hard_coded_default) {
+            return None;
+        }
+        if let Some(namesake) = self.left_out().find(|identity| identity.account.name == wanted.name) {
+            let advice = format!(
+                "Set the subject's namespace to {}, with the expression that places the account.",
+                namesake.account.namespace
+            );
+            return Some(self.meant_for(namesake, &format!("looks for its subject in {}", wanted.namespace), advice));
+        }
+        if is_hard_coded_default || names::is_mentioned(graph, &wanted.name, "account") {
+            return None;
+        }
+        let message = format!("binds the account {wanted}, which the release does not create");
+        let is_supplied = graph.value_naming(&wanted.name).is_some();
+        if let Some(meant) = self.meant_account(wanted, is_supplied) {
+            let advice =
+                format!("Name the subject {}, with the expression that names the account.", meant.account.name);
+            return Some(self.meant_for(meant, &message, advice));
+        }
+        let finding = self.finding(format!("{message}. Whoever creates it gets {}.", self.binding.role)).of(wanted);
+        let finding =
+            finding.advising("Render the subject only together with its account, or pass the account with --with.");
+        Some(Fault::new(finding.rated(if is_supplied { Severity::Info } else { Severity::Low })))
+    }
+
+    /// A binding left behind by a component that is turned off is meant for nobody, however idle the others are.
+    fn meant_account(&self, wanted: &Account, is_supplied: bool) -> Option<&'a Identity> {
+        let graph = self.wiring.graph;
+        let is_in_use = |identity: &&Identity| identity.workloads().next().is_some();
+        let candidates =
+            self.left_out().filter(is_in_use).filter(|i| i.account.namespace == wanted.namespace).collect_vec();
+        let (stems, grants, binding_name) = (Stems::of(graph), self.grants(), &self.binding.object.id.name);
+        let is_unbound = |identity: &Identity| self.wiring.bindings_of(&identity.account).is_empty();
+        let needs_it = |identity: &Identity| {
+            let mut unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
+            is_unbound(identity) && unmet.any(|(need, _)| need.is_met(&grants))
+        };
+        let is_named_for_it = |identity: &Identity| {
+            let has_pod_name = identity.workloads().any(|workload| workload.object.id.name == wanted.name);
+            has_pod_name
+                || identity.account.name == *binding_name
+                || stems.are_alike(&wanted.name, &identity.account.name)
+        };
+        let is_the_only_one = |identity: &Identity| {
+            let is_alone = graph.accounts.values().filter(is_in_use).count() == 1;
+            is_alone && is_unbound(identity) && identity.object.is_some() && !binding_name.starts_with(&wanted.name)
+        };
+        let is_meant = |identity: &&Identity| {
+            needs_it(identity) || (!is_supplied && (is_named_for_it(identity) || is_the_only_one(identity)))
+        };
+        candidates.into_iter().find(is_meant)
+    }
+
+    /// A User or Group that tries to stand for accounts, and does not.
+    fn misspelt_identity(&self, kind: &str, name: &str) -> Option<Fault> {
+        let parts = name.split(':').collect_vec();
+        let (namespace, account) = match (kind, &parts[..]) {
+            ("Group", ["system", "serviceaccounts", namespace]) if !namespace.contains('*') => return None,
+            ("Group", ["system", "serviceaccounts"]) => return None,
+            (_, ["system", "serviceaccount" | "serviceaccounts", rest @ ..]) => (rest.first(), rest.get(1)),
+            ("User", [name]) => (None, Some(name)),
+            _ => return None,
+        };
+        let fits = |identity: &&Identity| {
+            namespace.is_none_or(|namespace| *namespace == identity.account.namespace)
+                && account.is_none_or(|name| *name == identity.account.name)
+        };
+        let message = format!("binds the {kind} `{name}`, which matches no ServiceAccount");
+        let advice = if account.is_some() {
+            "Use `kind: ServiceAccount`, with the account's name and namespace."
+        } else {
+            "Use `kind: Group` with the name `system:serviceaccounts:NAMESPACE`; it takes no wildcard."
+        };
+        match self.left_out().find(fits) {
+            Some(meant) => Some(self.meant_for(meant, &message, advice.into())),
+            None if parts.len() == 1 => None,
+            None => {
+                let is_covered = self.wiring.graph.accounts.values().any(|identity| fits(&identity));
+                let finding = self.finding(format!("{message}.")).advising(advice);
+                Some(Fault::new(if is_covered { finding.rated(Severity::Low) } else { finding }))
+            }
+        }
+    }
+}
