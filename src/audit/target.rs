@@ -72,6 +72,17 @@ impl Target {
         cell.get_or_init(evaluate).clone()
     }
 
+    /// The release after an upgrade to the next chart version with the same values.
+    pub fn next_revision(&self, overlay: &Overlay) -> Result<Option<Graph>> {
+        let Some(renderer) = self.renderer() else { return Ok(None) };
+        let build = |documents: Vec<Arc<Document>>| {
+            let release =
+                Release::new(&renderer.options.release, &renderer.options.namespace, &documents, &self.cluster);
+            Graph::new(release, renderer.values(overlay), self.knowledge.clone())
+        };
+        renderer.next_revision(overlay)?.map(build).transpose()
+    }
+
     fn graph(&self, overlay: &Overlay) -> Result<Result<Graph, String>> {
         let build = |name: &str, namespace: &str, documents: &[Arc<Document>], lookups: Lookups, values: Values| {
             let mut release = Release::new(name, namespace, documents, &self.cluster);

@@ -8,6 +8,7 @@ mod missing;
 pub mod upgrade;
 mod wiring;
 
+pub use excess::risks;
 pub use finding::{Finding, Fix, Severity};
 
 use crate::graph::Graph;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::installer::Installer;
 use super::jobs::Jobs;
 use super::options::Options;
 use super::output::ReportOptions;
@@ -16,10 +17,13 @@ pub struct Args {
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
+    installer: Installer,
+    #[command(flatten)]
     report: ReportOptions,
 }
 
 pub fn run(args: &Args) -> Result<u8> {
-    let jobs = Jobs::new(&args.options)?;
+    let mut jobs = Jobs::new(&args.options)?;
+    args.installer.declare_in(&mut jobs, &args.inputs[0])?;
     args.report.deliver(jobs.each(&args.inputs, |job| Ok(Report::of(job, &job.audit()?)))?)
 }

@@ -4,6 +4,7 @@ mod audit;
 mod config;
 mod graph;
 mod inputs;
+mod installer;
 mod jobs;
 mod needs;
 mod objects;

@@ -2,6 +2,7 @@
 
 mod links;
 mod moment;
+mod sharing;
 mod usage;
 
 use std::collections::{BTreeMap, HashMap};
@@ -39,6 +40,7 @@ pub struct Graph {
     /// Each account that the release creates or runs a pod as, or that the user declares.
     pub accounts: BTreeMap<Account, Identity>,
     links: OnceLock<Links>,
+    sole_holders: OnceLock<sharing::SoleHolders>,
     supplied_names: OnceLock<HashMap<String, ValuePath>>,
 }
 
@@ -99,6 +101,7 @@ impl Graph {
             knowledge,
             accounts,
             links: OnceLock::new(),
+            sole_holders: OnceLock::new(),
             supplied_names: OnceLock::new(),
         })
     }

@@ -74,6 +74,16 @@ impl Need {
         Self { refusal: Refusal::Tolerated, ..self }
     }
 
+    /// Whether Helm asks this only once another version of the chart adds or drops an object.
+    pub fn is_for_later_versions(&self) -> bool {
+        self.purpose == super::helm::LATER_PURPOSE
+    }
+
+    /// Whether the escalation check asks this, on the write of a role or binding.
+    pub fn is_for_granting(&self) -> bool {
+        [super::granting::ROLE_PURPOSE, super::granting::BINDING_PURPOSE].contains(&&*self.purpose)
+    }
+
     pub fn is_served_by(&self, grant: &Grant) -> bool {
         match self.matching {
             Matching::Request => grant.allows(&self.permission),

@@ -22,6 +22,6 @@ pub use policy::Policy;
 pub use role::{Role, RoleRule};
 pub use rule::Rule;
 pub use validate::Defect;
-pub use write::role_and_binding;
+pub use write::{annotated_role_and_binding, role_and_binding};
 
 pub const GROUP: &str = "rbac.authorization.k8s.io";

@@ -58,6 +58,10 @@ impl Permission {
         self.namespace.as_deref().or(self.name.as_deref().filter(|_| self.is_on_namespaces()))
     }
 
+    pub fn has_wildcard(&self) -> bool {
+        [&self.verb, &self.api_group, &self.resource].iter().any(|field| field.contains('*'))
+    }
+
     /// The resource without any subresource.
     pub fn plural(&self) -> &str {
         self.resource.split('/').next().unwrap_or_default()

@@ -4,6 +4,7 @@ mod chart;
 mod files;
 mod helm;
 mod instrument;
+mod next;
 mod output;
 mod overlay;
 mod recorder;

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::helm::Verdict;
 use super::instrument::Instrumented;
+use super::next::advanced;
 use super::output::{self, Documents};
 use super::overlay::set_flag;
 use super::recorder::{Plan, REPORTER};
@@ -39,6 +40,8 @@ pub struct Rendered {
 enum Copy {
     Marked,
     Recording(Plan),
+    /// As a later revision of a later chart version.
+    Next,
 }
 
 pub struct Renderer {
@@ -114,6 +117,12 @@ impl Renderer {
         Ok(verdict.and_then(|output| self.read(&output, (!has_lookups).then(Lookups::default))))
     }
 
+    /// The objects of an upgrade to the next chart version with the same values, if that renders.
+    pub fn next_revision(&self, overlay: &Overlay) -> Result<Option<Vec<Arc<Document>>>> {
+        let verdict = self.run(&Copy::Next, overlay, true)?;
+        Ok(verdict.and_then(|output| self.read(&output, None)).ok().map(|rendered| rendered.documents))
+    }
+
     /// The lookups of an overlay that renders.
     pub fn lookups(&self, overlay: &Overlay) -> Result<Lookups> {
         let Some((on_install, mut unresolved)) = self.record(overlay, false)? else {
@@ -182,9 +191,10 @@ impl Renderer {
         let name = format!("chart-{}", copies.len());
         // We have applied .helmignore already, and Helm would apply it to unpacked subcharts too.
         for (path, original) in self.chart.files.by_path.iter().filter(|(path, _)| *path != ".helmignore") {
-            let recording = self.instrumented.recording.get(path).filter(|_| *copy != Copy::Marked);
+            let recording = self.instrumented.recording.get(path).filter(|_| matches!(copy, Copy::Recording(_)));
             let content = recording.or(self.instrumented.marked.get(path)).map_or(&original[..], String::as_bytes);
-            self.scratch.write(&format!("{name}/{}", path.replace(".tgz/", ".unpacked/")), content)?;
+            let content = if *copy == Copy::Next { advanced(path, content) } else { content.into() };
+            self.scratch.write(&format!("{name}/{}", path.replace(".tgz/", ".unpacked/")), &content)?;
         }
         if let Copy::Recording(plan) = copy {
             for (path, content) in plan.templates(&self.chart, &self.instrumented) {

@@ -18,6 +18,8 @@ use super::{Derived, Gap, Need};
 use crate::manifest::{Object, yaml};
 use crate::rbac::Permission;
 
+pub const LATER_PURPOSE: &str = "when a later version adds or drops an object";
+
 #[derive(serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Facts {
@@ -78,5 +80,5 @@ pub fn needs(run: &HelmRun, revision: Revision) -> Derived {
 /// No upgrade with the same objects creates or deletes one, but a later version will.
 fn for_later_versions(run: &HelmRun, object: &Object) -> [Need; 2] {
     [Permission::on_kind_of("create", object), Permission::on("delete", object)]
-        .map(|permission| run.need_for(object, permission, "when a later version adds or drops an object").tolerated())
+        .map(|permission| run.need_for(object, permission, LATER_PURPOSE).tolerated())
 }
