@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 use crate::support::cluster::{Cluster, username};
 use crate::support::{helm_rbac, json_report, project_path};
 
-/// How many needs are taken away in turn, unless HELM_RBAC_LONG_TESTS=1 asks for all.
+/// How many needs are taken away in turn, unless HELM_RBAC_LONG=1 asks for all.
 const SAMPLE: usize = 25;
 /// Stands for the namespace of each run, and names its cluster-scoped objects.
 const PLACEHOLDER: &str = "trial";
@@ -177,7 +177,7 @@ fn each_command_needs_exactly_what_we_derive() {
         }
     }
     assert!(removals.len() > table.cases.len(), "most commands need something");
-    if env::var("HELM_RBAC_LONG_TESTS").as_deref() != Ok("1") {
+    if env::var("HELM_RBAC_LONG").as_deref() != Ok("1") {
         fastrand::Rng::with_seed(1).shuffle(&mut removals);
         removals.truncate(SAMPLE);
     }
