@@ -20,7 +20,7 @@ flagsWithValue:
    --kube-as-user, --kube-ca-file, --kube-context, --kube-tls-server-name, --kube-token, --kube-version, --kubeconfig,
    --labels, --max, --name-template, --namespace, --offset, --output, --password, --post-renderer,
    --post-renderer-args, --qps, --registry-config, --repo, --repository-cache, --repository-config, --revision,
-   --selector, --server-side, --set, --set-file, --set-json, --set-literal, --set-string, --template, --time-format,
+   --selector, --set, --set-file, --set-json, --set-literal, --set-string, --template, --time-format,
    --timeout, --username, --values, --version]
 
 # Flags and variables that point Helm at another cluster or identity.

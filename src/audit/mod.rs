@@ -4,6 +4,7 @@ mod handover;
 mod merge;
 mod suppress;
 mod target;
+mod transitions;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -148,6 +149,9 @@ impl Job {
             real.filter_map(|(index, run)| Some((index, run.graph()?))).unzip();
         for (at, finding) in checks::on_matrix(&graphs) {
             by_run[indices[at]].push(finding);
+        }
+        for (index, finding) in transitions::findings(&survey) {
+            by_run[index].push(finding);
         }
         handover::excuse(&self.target, &survey.runs, &mut by_run)?;
         let mut findings = merge::merge(&survey.runs, by_run);

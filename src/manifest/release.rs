@@ -30,6 +30,8 @@ pub struct Release {
     pub namespace: String,
     /// Sorted by kind, namespace and name, whatever order they were written in.
     pub objects: Vec<Arc<Object>>,
+    /// The same objects in the order of the input, which for a render is Helm's.
+    pub in_order: Vec<Arc<Object>>,
     /// What `--with` supplied.
     pub cluster: Vec<Arc<Object>>,
     pub catalog: Catalog,
@@ -43,16 +45,18 @@ impl Release {
         for (_, body) in documents.iter().chain(cluster).flat_map(|document| bodies(&document.value)) {
             catalog.learn(body);
         }
-        let collect = |documents: &[Arc<Document>], owner| {
-            let mut objects: Vec<_> =
-                documents.iter().flat_map(|d| Object::all_in(d, &catalog, namespace, owner)).collect();
+        let collect = |documents: &[Arc<Document>], owner| -> Vec<_> {
+            documents.iter().flat_map(|d| Object::all_in(d, &catalog, namespace, owner)).collect()
+        };
+        let sorted = |mut objects: Vec<Arc<Object>>| {
             objects.sort_by(|a, b| a.id.cmp(&b.id).then_with(|| a.location().cmp(&b.location())));
             objects
         };
-        let (objects, cluster) = (collect(documents, Owner::Release), collect(cluster, Owner::Cluster));
+        let in_order = collect(documents, Owner::Release);
+        let (objects, cluster) = (sorted(in_order.clone()), sorted(collect(cluster, Owner::Cluster)));
         let by_id = cluster.iter().chain(&objects).map(|object| (object.id.clone(), object.clone())).collect();
         let (name, namespace) = (name.to_owned(), namespace.to_owned());
-        Self { name, namespace, objects, cluster, catalog, lookups: Lookups::default(), by_id }
+        Self { name, namespace, objects, in_order, cluster, catalog, lookups: Lookups::default(), by_id }
     }
 
     /// The release's objects, then the cluster's.

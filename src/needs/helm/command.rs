@@ -151,6 +151,13 @@ impl HelmRun {
         major.parse().ok().filter(|major| (3..=4).contains(major))
     }
 
+    /// The same command in an image with Helm 4, which keeps a release of Helm 3 client-side.
+    pub fn under_helm4(&self) -> Self {
+        let mut run = Self { major: 4, ..self.clone() };
+        run.flags.insert("--server-side".to_owned(), "false".into());
+        run
+    }
+
     pub fn has(&self, flag: &str) -> bool {
         self.flags.get(flag).is_some_and(|value| value.raw() != "false")
     }
@@ -199,7 +206,7 @@ impl HelmRun {
 /// Positional words, and flags by their long name. A flag with no value is `true`.
 fn split(args: &[Word]) -> (Vec<&Word>, HashMap<String, Word>) {
     let (mut positional, mut flags) = (Vec::new(), HashMap::new());
-    let mut words = args.iter();
+    let mut words = args.iter().peekable();
     while let Some(word) = words.next() {
         let raw = word.raw();
         let (name, value) = match raw.split_once('=') {
@@ -208,6 +215,11 @@ fn split(args: &[Word]) -> (Vec<&Word>, HashMap<String, Word>) {
                 continue;
             }
             Some((name, value)) => (name, Word::from(value)),
+            // This takes a value in `upgrade` and `rollback`, and none in `install`.
+            None if raw == "--server-side" => {
+                let value = words.next_if(|next| ["true", "false", "auto"].contains(&next.raw()));
+                (raw, value.cloned().unwrap_or("true".into()))
+            }
             None if FACTS.flags_with_value.iter().any(|flag| flag == raw) => {
                 (raw, words.next().cloned().unwrap_or_default())
             }

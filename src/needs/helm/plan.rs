@@ -23,11 +23,12 @@ pub struct Revision<'a> {
 impl<'a> Revision<'a> {
     /// The objects that Helm manages, in the order in which it applies them.
     pub fn manifest(&self) -> Vec<&'a Arc<Object>> {
-        let managed = self.release.objects.iter().filter(|object| is_managed(object));
+        let managed = self.release.in_order.iter().filter(|object| is_managed(object));
         managed.sorted_by_key(|&object| install_rank(object)).collect()
     }
 
-    fn twin_of(&self, object: &Object) -> Option<&'a Arc<Object>> {
+    /// The object of the same name that Helm manages here.
+    pub fn twin_of(&self, object: &Object) -> Option<&'a Arc<Object>> {
         let objects = &self.release.objects;
         let same_id = objects[objects.partition_point(|other| other.id < object.id)..].iter();
         same_id.take_while(|other| other.id == object.id).find(|other| is_managed(other))
@@ -51,12 +52,20 @@ pub enum Phase {
     Remove,
     Wait,
     Record,
+    CleanUp,
 }
 
 #[derive(Clone, Debug)]
 pub enum Effect {
     Apply(Arc<Object>),
     Delete(Arc<Object>),
+}
+
+impl Effect {
+    pub fn object(&self) -> &Arc<Object> {
+        let (Self::Apply(object) | Self::Delete(object)) = self;
+        object
+    }
 }
 
 #[derive(Debug)]
@@ -71,6 +80,16 @@ impl Step {
     pub(super) fn new(phase: Phase, needs: Vec<Need>, effect: Option<Effect>) -> Self {
         Self { phase, needs, effect }
     }
+}
+
+/// How the cluster's copy of an object differs from the one that Helm is about to apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Drift {
+    Same,
+    /// The copy is right, but Helm's record has fields to remove, so it sends a patch that changes nothing.
+    Nominal,
+    Differs,
+    Absent,
 }
 
 pub struct Planner<'a> {
@@ -91,29 +110,51 @@ impl Planner<'_> {
         if self.run.has("--create-namespace") {
             steps.push(Step::new(Phase::Apply, self.create_namespace(&new.release.namespace), None));
         }
-        steps.extend(self.change(Operation::Install, None, new, [Event::PreInstall, Event::PostInstall]));
+        steps.extend(self.change(Operation::Install, None, new, &|_| Drift::Absent));
         steps
     }
 
     pub fn upgrade(&self, old: Revision, new: Revision) -> Vec<Step> {
+        self.upgrade_over(old, new, &|object| self.drift(old, object))
+    }
+
+    pub fn rollback(&self, current: Revision, target: Revision) -> Vec<Step> {
+        self.rollback_over(current, target, &|object| self.drift(current, object))
+    }
+
+    /// An upgrade, where `drift` says what the cluster holds.
+    pub fn upgrade_over(&self, old: Revision, new: Revision, drift: &dyn Fn(&Object) -> Drift) -> Vec<Step> {
         let mut steps = vec![self.preflight(Operation::Upgrade, Some(old), new)];
         if !self.run.dry_run {
-            steps.extend(self.change(Operation::Upgrade, Some(old), new, [Event::PreUpgrade, Event::PostUpgrade]));
+            steps.extend(self.change(Operation::Upgrade, Some(old), new, drift));
         }
         steps
     }
 
-    pub fn rollback(&self, current: Revision, target: Revision) -> Vec<Step> {
+    /// A rollback, where `drift` says what the cluster holds.
+    pub fn rollback_over(&self, current: Revision, target: Revision, drift: &dyn Fn(&Object) -> Drift) -> Vec<Step> {
         let mut steps = vec![Step::new(Phase::Preflight, records::opening(self.run, Operation::Rollback), None)];
         if !self.run.dry_run {
-            steps.extend(self.change(
-                Operation::Rollback,
-                Some(current),
-                target,
-                [Event::PreRollback, Event::PostRollback],
-            ));
+            steps.extend(self.change(Operation::Rollback, Some(current), target, drift));
         }
         steps
+    }
+
+    /// What `--cleanup-on-fail` does with the objects that a failed upgrade tried to create.
+    pub fn clean_up(&self, created: &[Arc<Object>]) -> Vec<Step> {
+        let delete = |object: &Arc<Object>| {
+            let need = self.run.need_for(object, Permission::on("delete", object), "for --cleanup-on-fail");
+            Step::new(Phase::CleanUp, vec![need], Some(Effect::Delete(object.clone())))
+        };
+        created.iter().filter(|_| self.run.has("--cleanup-on-fail")).map(delete).collect()
+    }
+
+    fn drift(&self, old: Revision, object: &Object) -> Drift {
+        match old.twin_of(object) {
+            None => Drift::Absent,
+            Some(twin) if self.everything_changes || twin.body() != object.body() => Drift::Differs,
+            Some(_) => Drift::Same,
+        }
     }
 
     pub fn uninstall(&self, old: Revision) -> Vec<Step> {
@@ -192,14 +233,19 @@ impl Planner<'_> {
         operation: Operation,
         old: Option<Revision>,
         new: Revision,
-        [before, after]: [Event; 2],
+        drift: &dyn Fn(&Object) -> Drift,
     ) -> Vec<Step> {
+        let [before, after] = match operation {
+            Operation::Install => [Event::PreInstall, Event::PostInstall],
+            Operation::Rollback => [Event::PreRollback, Event::PostRollback],
+            _ => [Event::PreUpgrade, Event::PostUpgrade],
+        };
         let mut steps = self.hooks(new, before);
         for object in new.manifest() {
             let mut needs = vec![self.run.need_for(object, Permission::on("get", object), APPLY_PURPOSE)];
-            needs.extend(match old.and_then(|old| old.twin_of(object)) {
-                Some(twin) => self.update(twin, object, new),
-                None => self.create(object, new, APPLY_PURPOSE),
+            needs.extend(match drift(object) {
+                Drift::Absent => self.create(object, new, APPLY_PURPOSE),
+                drift => self.update(object, drift, new),
             });
             steps.push(Step::new(Phase::Apply, needs, Some(Effect::Apply(object.clone()))));
         }
@@ -223,13 +269,13 @@ impl Planner<'_> {
         needs.chain(needs_to_write(object, revision.policy, &self.run.asker, named)).collect()
     }
 
-    fn update(&self, old: &Object, new: &Arc<Object>, revision: Revision) -> Vec<Need> {
-        let changed = self.everything_changes || self.run.replaces() || old.body() != new.body();
+    fn update(&self, new: &Arc<Object>, drift: Drift, revision: Revision) -> Vec<Need> {
+        let changed = drift == Drift::Differs || self.run.replaces();
         let is_custom = new.resource.known != Known::Served;
         let always_patched = self.run.is_server_side() || is_custom || new.body().get("stringData").is_some();
         let verb = if self.run.replaces() { "update" } else { "patch" };
-        let write =
-            (changed || always_patched).then(|| self.run.need_for(new, Permission::on(verb, new), APPLY_PURPOSE));
+        let write = (changed || always_patched || drift == Drift::Nominal)
+            .then(|| self.run.need_for(new, Permission::on(verb, new), APPLY_PURPOSE));
         let granting = if changed { needs_to_write(new, revision.policy, &self.run.asker, true) } else { Vec::new() };
         write.into_iter().chain(granting).collect()
     }

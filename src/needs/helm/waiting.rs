@@ -24,7 +24,7 @@ pub fn until_ready(run: &HelmRun, object: &Object) -> Vec<Need> {
         (Wait::HooksOnly, _) => Vec::new(),
         (Wait::Legacy, "Deployment") => vec![get(), list("apps", "replicasets", Refusal::Fails)],
         (Wait::Legacy, "ReplicaSet" | "ReplicationController") => vec![get(), list("", "pods", Refusal::Fails)],
-        (Wait::Legacy, _) => vec![get()],
+        (Wait::Legacy, _) => is_polled(run, object).then(get).into_iter().collect(),
         (Wait::Watcher, "Deployment") => {
             let owned = vec![list("apps", "replicasets", Refusal::Stalls), list("", "pods", Refusal::Tolerated)];
             [watch_kind(run, object), owned].concat()
@@ -33,6 +33,15 @@ pub fn until_ready(run: &HelmRun, object: &Object) -> Vec<Need> {
             [watch_kind(run, object), vec![list("", "pods", Refusal::Stalls)]].concat()
         }
         (Wait::Watcher, _) => watch_kind(run, object),
+    }
+}
+
+/// The other kinds whose readiness Helm 3 asks about. It takes the rest as ready.
+fn is_polled(run: &HelmRun, object: &Object) -> bool {
+    match (&*object.resource.group, &*object.id.kind) {
+        ("batch", "Job") => run.has("--wait-for-jobs"),
+        ("apps", "DaemonSet" | "StatefulSet") | ("", "Pod" | "Service" | "PersistentVolumeClaim") => true,
+        (group, kind) => (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition"),
     }
 }
 

@@ -1,0 +1,91 @@
+//! Changes of values that a self-upgrading release may be asked to make: between neighbouring variants, both ways.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Survey;
+use crate::checks::{Finding, upgrade};
+use crate::graph::Graph;
+use crate::matrix::handover::all_undone;
+use crate::matrix::{Provenance, Variant};
+use crate::render::ValuePath;
+
+/// Keeps the number of simulations in step with the number of variants.
+const MOST_NEIGHBOURS: usize = 6;
+
+struct State<'a> {
+    run: usize,
+    variant: &'a Variant,
+    graph: &'a Graph,
+    /// Values that leave RBAC to the user. A change of these is an admin's job by its nature.
+    handed_over: Vec<ValuePath>,
+}
+
+/// Each finding comes with the run that has its object.
+pub fn findings(survey: &Survey) -> Vec<(usize, Finding)> {
+    let state = |run: usize| {
+        let variant = Some(&survey.runs[run].variant).filter(|variant| variant.provenance != Provenance::Probe)?;
+        let graph = survey.runs[run].graph().filter(|graph| upgrade::upgraders(graph).next().is_some())?;
+        Some(State { run, variant, graph, handed_over: all_undone(&graph.values).into_keys().collect() })
+    };
+    let states = (0..survey.runs.len()).filter_map(state).collect_vec();
+    let of_state = |(index, state): (usize, &State)| {
+        let pairs = nearest(state, &states[..index]).into_iter().flat_map(|other| [(other, state), (state, other)]);
+        pairs.flat_map(|(old, new)| simulate(old, new)).collect_vec()
+    };
+    states.par_iter().enumerate().flat_map_iter(of_state).collect()
+}
+
+fn simulate(old: &State, new: &State) -> Vec<(usize, Finding)> {
+    let findings = upgrade::to_new_values(old.graph, new.graph, || action(old.variant, new.variant));
+    let place = |finding: Finding| {
+        let is_dropped = finding.object.as_ref().is_some_and(|id| new.graph.release.get(id).is_none());
+        (if is_dropped { old.run } else { new.run }, finding)
+    };
+    findings.into_iter().map(place).collect()
+}
+
+fn nearest<'a>(state: &State, earlier: &'a [State<'a>]) -> Vec<&'a State<'a>> {
+    let alike = earlier.iter().filter(|other| other.handed_over == state.handed_over);
+    let measured = alike.filter_map(|other| Some((distance(state.variant, other.variant)?, other)));
+    measured
+        .min_set_by_key(|(distance, _)| *distance)
+        .into_iter()
+        .map(|(_, other)| other)
+        .take(MOST_NEIGHBOURS)
+        .collect()
+}
+
+/// The number of settings that differ. None for rival values files, which stand for different installations.
+fn distance(a: &Variant, b: &Variant) -> Option<usize> {
+    if !a.axes.is_empty() && a.axes.len() == b.axes.len() {
+        return Some(a.axes.iter().zip(&b.axes).filter(|(a, b)| a != b).count());
+    }
+    let (a, b) = (&a.overlay, &b.overlay);
+    let changed = a.sets.iter().filter(|(path, value)| b.sets.get(path) != Some(value)).count();
+    let added = b.sets.keys().filter(|path| !a.sets.contains_key(path)).count();
+    let versions = a.api_versions.symmetric_difference(&b.api_versions).count();
+    let shares_files = a.files.iter().zip(&b.files).all(|(a, b)| a.label == b.label);
+    shares_files.then_some(changed + added + versions + a.files.len().abs_diff(b.files.len()))
+}
+
+/// The change, as it continues "cannot ...".
+fn action(old: &Variant, new: &Variant) -> String {
+    let (from, to) = (settings(old), settings(new));
+    let only = |these: &BTreeSet<String>, those| these.difference(those).join(", ");
+    match (only(&from, &to), only(&to, &from)) {
+        (from, to) if from.is_empty() => format!("switch to `{to}`"),
+        (from, to) if to.is_empty() => format!("switch back from `{from}`"),
+        (from, to) => format!("switch from `{from}` to `{to}`"),
+    }
+}
+
+fn settings(variant: &Variant) -> BTreeSet<String> {
+    if variant.axes.is_empty() {
+        variant.overlay.args().into_iter().skip(1).step_by(2).collect()
+    } else {
+        variant.axes.iter().map(|(axis, state)| format!("{axis}={state}")).collect()
+    }
+}
