@@ -1,5 +1,6 @@
 //! One input, start to finish: its variants rendered and checked, and the findings merged and filtered.
 
+mod compare;
 mod handover;
 mod merge;
 mod suppress;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+pub use compare::{AccessChange, Comparison, Side, Sides, UpgradeVerdict};
 pub use merge::Merged;
 pub use suppress::{Suppression, SuppressionSpec};
 pub use target::{Evaluation, Source, Target};

@@ -82,6 +82,13 @@ impl<'a> Jobs<'a> {
         })
     }
 
+    /// The same, with other `--config` and `--app-role` files.
+    pub fn with_options(&self, options: &'a Options) -> Self {
+        let (helm, user, cluster) = (self.helm.clone(), self.user.clone(), self.cluster.clone());
+        let (observations, progress) = (self.observations.clone(), self.progress.clone());
+        Self { options, helm, declare: None, user, cluster, observations, progress }
+    }
+
     /// Runs `work` on each input's job, with its label. One input that fails does not stop the others.
     pub fn each<T: Send>(
         &self,

@@ -2,6 +2,7 @@
 
 mod audit;
 mod config;
+mod diff;
 mod graph;
 mod inputs;
 mod installer;
@@ -34,6 +35,8 @@ struct Cli {
 enum Command {
     /// Report what is missing and what is excess
     Audit(audit::Args),
+    /// Report what a change does: gains and losses, new findings, and whether the release can upgrade itself
+    Diff(diff::Args),
     /// Print least-privilege RBAC for an account or an installer
     Suggest(suggest::Args),
     /// List the rendered objects by namespace and variant
@@ -61,6 +64,7 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> Result<u8> {
     match command {
         Command::Audit(args) => audit::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Suggest(args) => suggest::run(&args),
         Command::Objects(args) => objects::run(&args),
         Command::Needs(args) => needs::run(&args),

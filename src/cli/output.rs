@@ -61,8 +61,9 @@ impl ReportOptions {
         let style = self.style();
         // With nothing rendered, the error is all that a person needs.
         if self.format != Format::Table
+            || report.errors.is_empty()
             || report.variants.iter().any(|variant| variant.rendered)
-                && (report.errors.is_empty() || !report.accounts.is_empty() || !report.findings.is_empty())
+                && (!report.accounts.is_empty() || !report.findings.is_empty())
         {
             print(&self.format.write(&report, &style))?;
         }

@@ -79,7 +79,13 @@ impl Report {
                 let entries =
                     part.findings.iter_mut().chain(&mut part.suppressed).flat_map(|entry| &mut entry.variants);
                 let names = entries.chain(part.variants.iter_mut().map(|variant| &mut variant.name));
-                names.chain(&mut part.notes).for_each(|text| *text = format!("{input}: {text}"));
+                let of_changes = part.changes.iter_mut().flat_map(|changes| {
+                    let accounts = changes.accounts.iter_mut().flat_map(|account| &mut account.variants);
+                    let upgrades = changes.upgrades.iter_mut().flat_map(|upgrade| &mut upgrade.variants);
+                    let lines = changes.config.iter_mut().chain(&mut changes.widenings).chain(&mut changes.notes);
+                    accounts.chain(upgrades).chain(lines)
+                });
+                names.chain(of_changes).chain(&mut part.notes).for_each(|text| *text = format!("{input}: {text}"));
             }
             whole.variants.extend(part.variants);
             whole.accounts.extend(part.accounts);
@@ -91,6 +97,8 @@ impl Report {
             if let Some(changes) = part.changes {
                 let all = whole.changes.get_or_insert_default();
                 all.accounts.extend(changes.accounts);
+                all.upgrades.extend(changes.upgrades);
+                all.notes.extend(changes.notes);
                 all.config.extend(changes.config);
                 all.widenings.extend(changes.widenings);
             }

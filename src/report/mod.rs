@@ -1,6 +1,7 @@
 //! What the audits found, as one report in any format.
 
 mod build;
+mod changes;
 mod github;
 mod gitlab;
 pub mod markdown;

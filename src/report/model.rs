@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::Style;
+use crate::checks::upgrade::Verdict;
 use crate::checks::{Fix, Severity};
 use crate::error::Failure;
 use crate::graph::Completeness;
@@ -125,20 +126,61 @@ impl Entry {
 #[derive(Debug, Default, Serialize)]
 pub struct Changes {
     pub accounts: Vec<AccountChange>,
+    /// How each account that upgrades its own release would fare.
+    pub upgrades: Vec<UpgradeEntry>,
     /// Changes to the audit's own config, and findings that new suppressions hide.
     pub config: Vec<String>,
     /// Entries added to allow lists that admission policies read.
     pub widenings: Vec<String>,
+    /// What bears on the comparison, such as a base that does not render.
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UpgradeEntry {
+    pub account: Account,
+    pub verdict: Verdict,
+    /// Null unless the upgrade fails and Helm tries to roll it back.
+    pub rolls_back: Option<bool>,
+    pub variants: Vec<String>,
+    pub input: String,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct AccountChange {
     /// `NAMESPACE/NAME`, or `user NAME` or `group NAME`.
     pub account: String,
     pub gained: Vec<Permission>,
     pub lost: Vec<Permission>,
+    /// Bindings to roles that are not in the input.
+    pub gained_roles: Vec<String>,
+    pub lost_roles: Vec<String>,
+    pub variants: Vec<String>,
     pub when: String,
     pub input: String,
+}
+
+impl AccountChange {
+    /// The gains and the losses, with one phrase for each rule or unknown role.
+    pub(super) fn phrases(&self) -> [Vec<String>; 2] {
+        [(&self.gained, &self.gained_roles), (&self.lost, &self.lost_roles)].map(|(permissions, roles)| {
+            let roles = roles.iter().map(|role| format!("{role} (rules unknown)"));
+            roles.chain(crate::rbac::describe(permissions)).collect()
+        })
+    }
+}
+
+impl Changes {
+    /// Whether each release can upgrade itself, as a sentence. None if none tries.
+    fn upgrade_verdict(&self) -> Option<&'static str> {
+        Some(match self.upgrades.iter().map(|upgrade| upgrade.verdict).max()? {
+            Verdict::Works => " Self-upgrade works.",
+            Verdict::Orphans => " Self-upgrade leaves objects behind.",
+            Verdict::Fails => " Self-upgrade fails.",
+        })
+    }
 }
 
 impl Report {
@@ -178,7 +220,8 @@ impl Report {
         parts.extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")));
         let outcome = ["Passed", "Failed", "Could not audit everything"][usize::from(self.exit_status(style))];
         let rendered = self.variants.iter().filter(|variant| variant.rendered).count();
-        format!("{outcome}: {} in {}.", parts.join(", "), text::count(rendered, "variant"))
+        let upgrade = self.changes.as_ref().and_then(Changes::upgrade_verdict).unwrap_or_default();
+        format!("{outcome}: {} in {}.{upgrade}", parts.join(", "), text::count(rendered, "variant"))
     }
 
     /// The notes, with what this style leaves unlisted.

@@ -8,7 +8,7 @@ use super::model::{Change, Changes, Entry, Report};
 use super::{Style, inert};
 use crate::checks::Severity;
 use crate::graph::Completeness;
-use crate::{rbac, text};
+use crate::text;
 
 const INDENT: &str = "   ";
 
@@ -53,7 +53,8 @@ pub fn write(report: &Report, style: &Style) -> String {
     }
     sections.extend(entries.iter().enumerate().map(|(index, entry)| details(index + 1, entry, style)));
     sections.extend(report.changes.iter().map(|changes| gains_and_losses(changes, style)));
-    let remarks = report.remarks(style).iter().map(|remark| wrap(remark, "note: ", "      ", style.width)).join("");
+    let remarks = report.changes.iter().flat_map(|changes| changes.notes.clone()).chain(report.remarks(style));
+    let remarks = remarks.map(|remark| wrap(&remark, "note: ", "      ", style.width)).join("");
     sections.push(if report.changes.is_none() { accounts(report, style) + &remarks } else { remarks });
     let bold = Ink::new().bold();
     sections.push(format!("{bold}{}{bold:#}\n", wrap(&report.verdict(style), "", "", style.width).trim_end()));
@@ -122,10 +123,10 @@ fn continued(command: &str, width: u16) -> String {
 fn gains_and_losses(changes: &Changes, style: &Style) -> String {
     let row = |change: &super::AccountChange| {
         let signed =
-            |sign, permissions| rbac::describe(permissions).into_iter().map(move |phrase| format!("{sign} {phrase}"));
+            |(sign, phrases): (char, Vec<String>)| phrases.into_iter().map(move |phrase| format!("{sign} {phrase}"));
         [
             change.account.clone(),
-            signed('+', &change.gained).chain(signed('-', &change.lost)).join("\n"),
+            ['+', '-'].into_iter().zip(change.phrases()).flat_map(signed).join("\n"),
             change.when.clone(),
         ]
     };

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::model::{AccountChange, Change, Entry, Report};
 use super::{Style, inert, url_path};
 use crate::graph::Completeness;
-use crate::rbac::{self, Permission};
 use crate::text;
 use escape::{block, code, prose};
 
@@ -64,6 +63,9 @@ pub fn write(report: &Report, style: &Style) -> String {
         "> [!WARNING]\n> **This change edits what the audit checks or hides.**\n",
         room.lines("config change", 4, config),
     );
+
+    let notes = changes.clone().flat_map(|changes| &changes.notes).map(|line| format!("- {}\n", prose(line)));
+    push("", room.lines("note", 6, notes));
 
     let entries = report.listed(style).map(|entry| (inert(&row(entry, style)), inert(&details(entry)))).collect();
     let share = if report.changes.is_some() { 2 } else { 1 };
@@ -131,18 +133,12 @@ fn details(entry: &Entry) -> String {
 }
 
 fn account_row(change: &AccountChange) -> String {
-    let cell = |permissions: &[Permission]| {
-        let phrases = rbac::describe(permissions);
+    let cell = |phrases: Vec<String>| {
         let more = phrases.len().checked_sub(PHRASES_PER_CELL + 1).map(|extra| format!("and {} more", extra + 1));
         phrases.iter().take(PHRASES_PER_CELL).map(|phrase| code(phrase)).chain(more).join("<br>")
     };
-    format!(
-        "| {} | {} | {} | {} |\n",
-        code(&change.account),
-        cell(&change.gained),
-        cell(&change.lost),
-        prose(&change.when)
-    )
+    let [gains, losses] = change.phrases().map(cell);
+    format!("| {} | {gains} | {losses} | {} |\n", code(&change.account), prose(&change.when))
 }
 
 fn blind_spots(report: &Report) -> impl Iterator<Item = String> {
