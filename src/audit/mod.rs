@@ -3,6 +3,7 @@
 mod compare;
 mod handover;
 mod merge;
+mod secrets;
 mod suppress;
 mod target;
 mod transitions;

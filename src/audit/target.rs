@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indicatif::ProgressBar;
 
+use super::secrets;
 use crate::checks::{self, Finding};
 use crate::error::Result;
 use crate::graph::{Graph, Knowledge};
@@ -19,6 +20,7 @@ pub enum Source {
 pub struct Evaluation {
     pub graph: Graph,
     pub findings: Vec<Finding>,
+    pub(super) secrets: Vec<String>,
 }
 
 /// The outer error stops the audit. The inner one is Helm's complaint about one overlay.
@@ -67,7 +69,14 @@ impl Target {
         let evaluate = || {
             self.fatal.get().cloned().map_or(Ok(()), Err)?;
             let graph = self.graph(overlay).inspect_err(|failure| drop(self.fatal.set(failure.clone())))?;
-            Ok(graph.map(|graph| Arc::new(Evaluation { findings: checks::on_variant(&graph), graph })))
+            Ok(graph.map(|graph| {
+                let secrets = self.renderer().map(|renderer| secrets::supplied(renderer, overlay, &graph.release));
+                Arc::new(Evaluation {
+                    findings: checks::on_variant(&graph),
+                    secrets: secrets.unwrap_or_default(),
+                    graph,
+                })
+            }))
         };
         cell.get_or_init(evaluate).clone()
     }
@@ -105,7 +114,7 @@ impl Target {
         };
         let rendered = match renderer.render(overlay)? {
             Ok(rendered) => rendered,
-            Err(complaint) => return Ok(Err(complaint)),
+            Err(complaint) => return Ok(Err(secrets::mask_complaint(&complaint, &renderer.values(overlay)))),
         };
         let options = &renderer.options;
         let with = |lookups| {

@@ -12,6 +12,8 @@ pub trait Json {
     fn texts(&self, pointer: &str) -> impl Iterator<Item = &str>;
     /// The entries of the map at a JSON pointer.
     fn entries(&self, pointer: &str) -> impl Iterator<Item = (&String, &Value)>;
+    /// Every string inside this value.
+    fn all_texts(&self) -> Vec<&str>;
     /// Whether `test` holds for any string inside this value.
     fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool;
 }
@@ -35,6 +37,14 @@ impl Json for Value {
 
     fn entries(&self, pointer: &str) -> impl Iterator<Item = (&String, &Value)> {
         self.pointer(pointer).and_then(Value::as_object).into_iter().flatten()
+    }
+
+    fn all_texts(&self) -> Vec<&str> {
+        match self {
+            Value::Array(items) => items.iter().flat_map(Self::all_texts).collect(),
+            Value::Object(map) => map.values().flat_map(Self::all_texts).collect(),
+            other => other.as_str().into_iter().collect(),
+        }
     }
 
     fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool {

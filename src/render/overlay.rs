@@ -80,6 +80,12 @@ impl Overlay {
     }
 }
 
+impl ValuePath {
+    pub fn looks_secret(&self) -> bool {
+        SECRET_KEY.is_match(self.last())
+    }
+}
+
 fn masked(key: &str, value: &Value) -> Value {
     match value {
         Value::String(text) if !text.is_empty() && SECRET_KEY.is_match(key) => "REDACTED".into(),

@@ -29,7 +29,7 @@ impl Report {
         let input = &job.target.label;
         let variants = survey.runs.iter().map(|run| VariantEntry {
             name: run.variant.name.clone(),
-            args: run.variant.overlay.args(),
+            args: run.variant.overlay.args().iter().map(|flag| survey.mask(flag)).collect(),
             rendered: run.outcome.is_ok(),
             explored: run.variant.provenance.is_explored(),
             input: input.clone(),
@@ -47,7 +47,8 @@ impl Report {
 
     pub fn add(&mut self, job: &Job, survey: &Survey, merged: &Merged, change: Option<Change>) {
         let (finding, input) = (&merged.finding, &job.target.label);
-        let trigger = merged.trigger.as_ref().map(|overlay| overlay.args());
+        let trigger =
+            merged.trigger.as_ref().map(|overlay| overlay.args().iter().map(|flag| survey.mask(flag)).collect_vec());
         let entry = Entry {
             rule: finding.rule,
             severity: finding.severity,
@@ -60,7 +61,7 @@ impl Report {
             when: survey.describe(&merged.runs, merged.trigger.as_ref()),
             reproduce: trigger
                 .as_ref()
-                .map(|args| job.command.iter().chain(args).map(|word| text::shell_word(word)).join(" ")),
+                .map(|args| job.command.iter().chain(args).map(|word| text::shell_word(&survey.mask(word))).join(" ")),
             trigger,
             message: finding.message.clone(),
             fix: finding.fix.clone(),
@@ -194,7 +195,7 @@ impl Survey {
             |index: &usize| !self.runs[*index].variant.provenance.is_explored() && self.runs[*index].outcome.is_ok();
         let variants = |indices: Vec<usize>| indices.into_iter().map(|index| &self.runs[index].variant).collect_vec();
         let declared = variants(runs.iter().copied().filter(is_declared).collect());
-        match trigger.map(|overlay| overlay.summary()).filter(|words| !words.is_empty()) {
+        match trigger.map(|overlay| self.mask(&overlay.summary())).filter(|words| !words.is_empty()) {
             Some(words) if declared.is_empty() => words,
             _ if declared.is_empty() => {
                 runs.first().map(|&index| self.runs[index].variant.name.clone()).unwrap_or_default()
