@@ -24,6 +24,11 @@ impl Failure {
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(bug)
     }
 
+    /// Refuses more than `most` of what `plural` names.
+    pub fn past(most: usize, count: usize, plural: &str) -> Result<()> {
+        if count > most { Err(Self::limit(format!("there are more than {most} {plural}"))) } else { Ok(()) }
+    }
+
     pub fn limit(what: impl fmt::Display) -> Self {
         Self::new(what.to_string(), "this is far beyond any real chart; docs/limits.md lists the limits")
     }

@@ -20,7 +20,7 @@ pub const INPUT_NODES: usize = 6_000_000;
 /// Aliases may grow a document to this many times its size, plus 1 MiB.
 pub const YAML_EXPANSION: usize = 64;
 /// Brackets open at once, counted before parsing, because the parser's time is quadratic in them.
-pub const YAML_OPEN_BRACKETS: usize = 5_000;
+pub const YAML_OPEN_BRACKETS: usize = 1_000;
 pub const SCRIPT_BYTES: usize = 2 * MIB;
 /// Nested statements, expansions and calls in a script. What lies deeper is a gap.
 pub const SCRIPT_DEPTH: usize = 120;
@@ -32,9 +32,11 @@ pub const VARIANTS: usize = 5_000;
 pub const MATRIX_STATES: usize = 500;
 /// Single permissions that one rule may multiply out to.
 pub const RULE_PERMISSIONS: usize = 200_000;
-/// Single permissions in all roles, and again in all that bindings give their subjects.
+/// Single permissions in all roles, and again in all that a release gives its subjects and its accounts.
 pub const POLICY_PERMISSIONS: usize = 2_000_000;
 pub const AGGREGATED_ROLES: usize = 500;
+/// The needs of all workloads of one render.
+pub const NEEDS: usize = 600_000;
 /// Work on the image profile of one program, in units of about one value. What is left over is a gap.
 pub const PROFILE_STEPS: usize = 1_000_000;
 /// Rules inside rules of an image profile, through `use` too. What lies deeper is a gap.

@@ -13,8 +13,9 @@ pub use moment::Moment;
 pub use usage::{Completeness, Identity, Usage};
 
 use crate::admission;
-use crate::error::Result;
-use crate::manifest::{Object, ObjectRef, Owner, Release};
+use crate::error::{Failure, Result};
+use crate::limits;
+use crate::manifest::{Json, Object, ObjectRef, Owner, Release};
 use crate::needs::helm::Revision;
 use crate::needs::{self, Declaration, Derived, Gap, Observations, Profiles};
 use crate::rbac::{Account, Binding, Policy, Subject};
@@ -54,8 +55,11 @@ impl Graph {
                 .entry(Account::new(object.id.namespace.as_deref().unwrap_or_default(), &object.id.name))
                 .or_default();
         }
+        let (mut needed, mut granted) = (0, 0);
         for workload in release.workloads() {
             let (mut derived, helm_runs) = needs::of_workload(&workload, revision, &knowledge.profiles)?;
+            needed += derived.needs.len();
+            Failure::past(limits::NEEDS, needed, "needs")?;
             let has_token = usage::mounts_token(&workload, &release);
             if !has_token {
                 // What cannot authenticate needs nothing, whatever it is.
@@ -91,9 +95,14 @@ impl Graph {
                 usages,
                 declared_complete,
             };
-            (account, identity)
+            granted += identity.grants.iter().map(|grant| grant.rule().permission_count()).sum::<usize>();
+            Failure::past(limits::POLICY_PERMISSIONS, granted, "permissions among the accounts")?;
+            Ok((account, identity))
         };
-        let accounts = usages.into_iter().map(identity).collect();
+        if knowledge.declarations.iter().any(|declaration| !declaration.helm.is_empty()) {
+            policy.check_size_for_helm()?;
+        }
+        let accounts = usages.into_iter().map(identity).collect::<Result<_>>()?;
         Ok(Self {
             release,
             policy,
@@ -147,7 +156,9 @@ impl Graph {
             };
             let leaves = self.values.leaves().into_iter().filter(|(path, _)| is_about_rbac(path));
             leaves
-                .flat_map(|(path, value)| strings(value).into_iter().map(move |text| (text.to_owned(), path.clone())))
+                .flat_map(|(path, value)| {
+                    value.all_texts().into_iter().map(move |text| (text.to_owned(), path.clone()))
+                })
                 .collect()
         });
         names.get(name)
@@ -179,14 +190,6 @@ impl Graph {
             .map(|role| role.object.id.name.as_str());
         let mut extended = own.clone().filter(|own| name.starts_with(own) || own.starts_with(name));
         self.is_own_name(name) || extended.next().is_some() || crate::text::nearest(name, own).is_some()
-    }
-}
-
-fn strings(value: &serde_json::Value) -> Vec<&str> {
-    match value {
-        serde_json::Value::Array(items) => items.iter().flat_map(strings).collect(),
-        serde_json::Value::Object(map) => map.values().flat_map(strings).collect(),
-        other => other.as_str().into_iter().collect(),
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::helm::{self, HelmRun, NotARun, Revision};
 use super::{Container, Derived, Gap, Profiles, http, kubectl, shell};
-use crate::error::Result;
+use crate::error::{Failure, Result};
+use crate::limits;
 use crate::manifest::Workload;
 
 /// The needs of a workload, and the Helm commands among its calls.
@@ -15,6 +16,7 @@ pub fn of_workload(workload: &Workload, revision: Revision, profiles: &Profiles)
             match call.program.as_deref() {
                 Some("helm") => match HelmRun::in_container(call, &container) {
                     Ok(run) => {
+                        revision.policy.check_size_for_helm()?;
                         derived.absorb(helm::needs(&run, revision));
                         runs.push(run);
                     }
@@ -33,6 +35,7 @@ pub fn of_workload(workload: &Workload, revision: Revision, profiles: &Profiles)
                     }
                 },
             }
+            Failure::past(limits::NEEDS, derived.needs.len(), "needs in one workload")?;
         }
     }
     Ok((derived, runs))

@@ -8,6 +8,7 @@ mod permission;
 mod policy;
 mod role;
 mod rule;
+mod size;
 #[cfg(test)]
 mod tests;
 mod validate;

@@ -6,7 +6,6 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 
 use super::{Account, Binding, Defect, GROUP, Grant, Grants, Role, RoleRule, Subject, validate};
-use crate::error::{Failure, Result};
 use crate::limits;
 use crate::manifest::{Catalog, Document, Object, ObjectRef, Origin, Owner, selects};
 
@@ -51,29 +50,6 @@ impl Policy {
         policy
     }
 
-    /// Refuses a policy that is too large to be split into single permissions.
-    pub fn within_limits(self) -> Result<Self> {
-        let mut rules = self.roles().flat_map(|role| &role.rules);
-        if let Some(huge) = rules.find(|source| source.rule.permission_count() > limits::RULE_PERMISSIONS) {
-            let most = limits::RULE_PERMISSIONS;
-            return Err(Failure::limit(format!("{}: a rule multiplies out past {most} permissions", huge.location())));
-        }
-        drop(rules);
-        if self.aggregated_roles().count() > limits::AGGREGATED_ROLES {
-            return Err(Failure::limit(format!("more than {} roles aggregate others", limits::AGGREGATED_ROLES)));
-        }
-        let size = |role: &Arc<Role>| role.rules.iter().map(|source| source.rule.permission_count()).sum::<usize>();
-        let sizes: HashMap<_, usize> =
-            self.roles.iter().map(|(id, roles)| (id, roles.iter().map(size).sum())).collect();
-        let bound =
-            self.bindings().filter_map(|binding| Some(sizes.get(&binding.role)? * binding.subjects.len().max(1)));
-        if sizes.values().sum::<usize>().max(bound.sum()) > limits::POLICY_PERMISSIONS {
-            let most = limits::POLICY_PERMISSIONS;
-            return Err(Failure::limit(format!("the roles and bindings multiply out past {most} permissions")));
-        }
-        Ok(self)
-    }
-
     pub fn is_rbac(object: &Object) -> bool {
         ["Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"].iter().any(|kind| object.is(GROUP, kind))
     }
@@ -90,7 +66,7 @@ impl Policy {
         }
     }
 
-    fn aggregated_roles(&self) -> impl Iterator<Item = &Arc<Role>> {
+    pub(super) fn aggregated_roles(&self) -> impl Iterator<Item = &Arc<Role>> {
         self.roles().filter(|role| !role.selectors().is_empty())
     }
 

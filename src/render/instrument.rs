@@ -143,16 +143,23 @@ fn source_file(chart: &Chart, path: &str, content: &str, in_crds_folder: bool) -
 
 /// For each call of `lookup`: where its name is, and where its last argument ends.
 fn lookup_calls(tokens: &[(Token, Range<usize>)]) -> Vec<(Range<usize>, usize)> {
-    let end_of_call = |start: usize| {
-        let mut depth = 0;
-        let within = |(token, _): &&(Token, Range<usize>)| {
-            depth += i32::from(*token == Token::Open) - i32::from(*token == Token::Close);
-            depth > 0 || (depth == 0 && *token != Token::Pipe)
-        };
-        tokens[start..].iter().take_while(within).last().map_or(0, |(_, place)| place.end)
-    };
-    let calls = tokens.iter().enumerate().filter(|(_, (token, _))| *token == Token::Word("lookup"));
-    calls.map(|(index, (_, place))| (place.clone(), end_of_call(index))).collect()
+    let mut calls: Vec<(Range<usize>, usize)> = Vec::new();
+    // The calls that have not ended yet, each with its depth in parentheses.
+    let (mut open, mut depth, mut end): (Vec<(usize, isize)>, _, _) = (Vec::new(), 0, 0);
+    for (token, place) in tokens {
+        let ends_calls = matches!(token, Token::Close | Token::Pipe);
+        while let Some((call, _)) = open.pop_if(|(_, at)| ends_calls && *at == depth) {
+            calls[call].1 = end;
+        }
+        depth += isize::from(*token == Token::Open) - isize::from(*token == Token::Close);
+        if *token == Token::Word("lookup") {
+            open.push((calls.len(), depth));
+            calls.push((place.clone(), 0));
+        }
+        end = place.end;
+    }
+    open.into_iter().for_each(|(call, _)| calls[call].1 = end);
+    calls
 }
 
 fn edited(content: &str, mut edits: Vec<(Range<usize>, String)>) -> String {

@@ -3,6 +3,7 @@
 // Each test binary compiles this module and uses a part of it.
 #![allow(dead_code)]
 
+pub mod archive;
 pub mod cluster;
 
 use std::ffi::OsStr;
