@@ -194,7 +194,7 @@ apiVersion: v1
 kind: Secret
 metadata: {name: private}
 stringData:
-  fromValues: {{ .Values.db.password }}-{{ .Values.extra.pin }}
+  fromValues: {{ .Values.db.password }}-{{ .Values.extra.pin }}-{{ .Values.extra.code }}
   word: c4nary
   run.sh: |
     kubectl -n c4nary get secret c4nary
@@ -237,7 +237,7 @@ fn secret_values_reach_no_output() {
         vec!["needs", "--format", "json"],
         vec!["objects", "--format", "json"],
         vec!["suggest", "--account", "default/default"],
-        vec!["audit", "--format", "json", "--set", "db.password=c4nary-typed,extra.pin=c4nary-typed"],
+        vec!["audit", "--format", "json", "--set", "db.password=c4nary-typed,extra.code=c4nary-code"],
     ];
     for args in audits.into_iter().chain(others) {
         let (status, printed) = run(helm_rbac().args(&args).arg(folder.path()).args(["--matrix", "declared"]));
