@@ -10,6 +10,7 @@ mod wiring;
 
 pub use excess::risks;
 pub use finding::{Finding, Fix, Severity};
+pub use least_privilege::paths;
 
 use crate::graph::Graph;
 

@@ -1,15 +1,20 @@
 //! One render, understood: each account with its workloads, its needs and its grants.
 
+mod borrowers;
+pub mod escalation;
 mod links;
 mod moment;
+mod pattern;
 mod sharing;
 mod usage;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 pub use links::{Links, Node};
 pub use moment::Moment;
+pub use pattern::{Pattern, Scopes};
 pub use usage::{Completeness, Identity, Usage};
 
 use crate::admission;
@@ -18,7 +23,7 @@ use crate::limits;
 use crate::manifest::{Json, Object, ObjectRef, Owner, Release};
 use crate::needs::helm::Revision;
 use crate::needs::{self, Declaration, Derived, Gap, Observations, Profiles};
-use crate::rbac::{Account, Binding, Policy, Subject};
+use crate::rbac::{Account, Binding, Grants, Policy, Subject};
 use crate::render::{ValuePath, Values};
 
 /// What is known from outside the render.
@@ -72,6 +77,11 @@ impl Graph {
             let usage = Usage::new(Some(workload), derived, helm_runs);
             usages.entry(account).or_default().push(Usage { lacks_token: calls_api && !has_token, ..usage });
         }
+        for (account, usage) in borrowers::usages(&release) {
+            if let Some(known) = usages.get_mut(&account).filter(|known| !known.is_empty()) {
+                known.push(usage);
+            }
+        }
         for account in
             knowledge.declarations.iter().filter_map(|declaration| declaration.account.parse::<Account>().ok())
         {
@@ -117,6 +127,13 @@ impl Graph {
 
     pub fn revision(&self) -> Revision<'_> {
         Revision { release: &self.release, policy: &self.policy }
+    }
+
+    /// What any account holds, whether or not the release uses it.
+    pub fn grants_of(&self, account: &Account) -> Cow<'_, Grants> {
+        self.accounts
+            .get(account)
+            .map_or_else(|| Cow::Owned(self.policy.grants(account)), |it| Cow::Borrowed(&it.grants))
     }
 
     pub fn links(&self) -> &Links {

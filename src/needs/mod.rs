@@ -20,6 +20,7 @@ pub use call::Call;
 pub use container::{Container, Image, MountedFile};
 pub use declared::{Declaration, DeclaredRule};
 pub use images::{Profile, Profiles};
+pub use kubectl::resolve as resolve_type;
 pub use need::{Derived, Gap, Matching, Need, Refusal};
 pub use observed::{LogKind, Observations};
 pub use word::Word;

@@ -2,20 +2,24 @@
 
 use itertools::Itertools;
 
-use crate::graph::{Graph, Identity};
+use crate::graph::Graph;
 use crate::manifest::Owner;
 use crate::rbac::{Grant, Grants, Subject};
 
-pub struct Audience<'a> {
+pub struct Audience {
     pub subject: Subject,
-    pub identity: Option<&'a Identity>,
     /// What the release grants to this very subject.
     pub granted: Vec<Grant>,
     /// All that the subject holds.
     pub held: Grants,
 }
 
-impl Audience<'_> {
+impl Audience {
+    pub fn is_anonymous(&self) -> bool {
+        let (Subject::User(name) | Subject::Group(name)) = &self.subject else { return false };
+        name == "system:anonymous" || name == "system:unauthenticated"
+    }
+
     /// Why this subject stands for more callers than its name says, as a clause.
     pub fn breadth(&self) -> Option<&'static str> {
         match &self.subject {
@@ -23,7 +27,7 @@ impl Audience<'_> {
                 Some("every pod there that names no account shares it")
             }
             Subject::User(name) | Subject::Group(name) => match name.as_str() {
-                "system:anonymous" | "system:unauthenticated" => Some("that is anyone who can reach the API server"),
+                _ if self.is_anonymous() => Some("that is anyone who can reach the API server"),
                 "system:authenticated" => Some("that is every user and every pod"),
                 "system:serviceaccounts" => Some("that is every pod in the cluster"),
                 _ => name.starts_with("system:serviceaccounts:").then_some("that is every pod in the namespace"),
@@ -33,7 +37,7 @@ impl Audience<'_> {
     }
 }
 
-pub fn all(graph: &Graph) -> Vec<Audience<'_>> {
+pub fn all(graph: &Graph) -> Vec<Audience> {
     let policy = &graph.policy;
     let subjects =
         policy.bindings().filter(|binding| binding.object.owner != Owner::Kubernetes).flat_map(|b| &b.subjects);
@@ -42,8 +46,7 @@ pub fn all(graph: &Graph) -> Vec<Audience<'_>> {
             policy.bindings_of(subject).iter().flat_map(|binding| policy.grants_through(binding)).collect_vec();
         let granted = direct.iter().filter(|grant| grant.is_from_release()).cloned().collect_vec();
         let held = subject.account().map_or(Grants(direct), |account| policy.grants(account));
-        let identity = subject.account().and_then(|account| graph.accounts.get(account));
-        Audience { subject: subject.clone(), identity, granted, held }
+        Audience { subject: subject.clone(), granted, held }
     };
     subjects.sorted().dedup().map(audience).collect()
 }

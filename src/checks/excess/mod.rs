@@ -1,8 +1,12 @@
 //! Dangerous grants. Each rule is reported once, under its worst reading.
 
 mod audience;
+mod justification;
 mod rating;
 pub mod risks;
+mod unbound;
+
+pub use justification::asker_of;
 
 use super::{Check, Family, Run, Severity};
 
@@ -17,7 +21,9 @@ const CLUSTER_ADMIN: Check = Check {
         the account's token owns the cluster. Under a RoleBinding outside kube-system it reaches one namespace, and is `high`.",
     remedy: "Bind a role with only the rules that are needed; `helm-rbac suggest --account` prints one.",
     run: Run::Variant(|graph| {
-        audience::all(graph).iter().flat_map(|audience| rating::findings(graph, audience)).collect()
+        let audiences = audience::all(graph);
+        let bound = audiences.iter().flat_map(|audience| rating::findings(graph, audience));
+        bound.chain(unbound::aggregations(graph)).chain(unbound::cloud_identities(graph)).collect()
     }),
 };
 
@@ -62,7 +68,8 @@ const RISKY: Check = Check {
     summary: "a grant gives more power than it seems to",
     explanation: "Any other row of `data/risky-grants.yaml`, such as creating pods, `pods/exec`, `nodes/proxy` or writing \
         webhooks, matched through wildcards, groups and aggregation and rated by its reach. It also covers a binding to \
-        `admin` or `edit`, grants to a `default` account or a broad group, and roles that aggregate into `view`, `edit` or `admin`.",
+        `admin` or `edit`, grants to a `default` account or a broad group, roles that aggregate into `view`, `edit` or \
+        `admin`, and accounts with a cloud identity. A grant that the account is known to need is `medium` at most.",
     remedy: "Remove the rule, or narrow it to one namespace or by resourceNames.",
     run: Run::Elsewhere,
 };

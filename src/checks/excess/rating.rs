@@ -7,23 +7,22 @@ use itertools::Itertools;
 
 use super::audience::Audience;
 use super::risks::{Danger, Holder};
-use super::{CLUSTER_ADMIN, RISKY, WILDCARD};
+use super::{CLUSTER_ADMIN, RISKY, WILDCARD, asker_of};
 use crate::checks::{self, Finding, Severity};
 use crate::graph::Graph;
 use crate::manifest::Location;
-use crate::needs::{Matching, Refusal};
 use crate::rbac::{Grant, Permission, Subject};
 use crate::text;
 
 pub fn findings(graph: &Graph, audience: &Audience) -> Vec<Finding> {
-    let holder = Holder {
-        catalog: &graph.release.catalog,
-        grants: &audience.held,
-        home: audience.subject.account().map(|account| account.namespace.as_str()),
-    };
+    if audience.subject == Subject::Group("system:masters".to_owned()) {
+        return shared_identity(audience).into_iter().collect();
+    }
+    let home = audience.subject.account().map(|account| account.namespace.as_str());
+    let holder = Holder::new(&graph.release.catalog, &audience.held, home);
     // All the rules of a role from outside the chart share one line, the binding's.
     let mut worst: BTreeMap<(String, Location), Finding> = BTreeMap::new();
-    for finding in audience.granted.iter().filter_map(|grant| rate(audience, &holder, grant)) {
+    for finding in audience.granted.iter().filter_map(|grant| rate(graph, audience, &holder, grant)) {
         let key = (finding.cause.clone(), finding.location.clone());
         match worst.get_mut(&key) {
             Some(known) if known.severity >= finding.severity && known.rule == finding.rule => {
@@ -34,9 +33,8 @@ pub fn findings(graph: &Graph, audience: &Audience) -> Vec<Finding> {
         }
     }
     let mut findings = worst.into_values().collect_vec();
-    if findings.iter().all(|finding| finding.severity < Severity::Low) {
-        findings.extend(shared_identity(audience));
-    }
+    let shared = shared_identity(audience).filter(|shared| findings.iter().all(|it| it.severity < shared.severity));
+    findings.extend(shared);
     let workloads = if findings.is_empty() { Vec::new() } else { graph.links().workloads_behind(&audience.subject) };
     for finding in &mut findings {
         finding.account = audience.subject.account().cloned();
@@ -57,9 +55,9 @@ fn reach(grant: &Grant) -> String {
     }
 }
 
-fn rate(audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> {
+fn rate(graph: &Graph, audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> {
     let (subject, rule, role) = (&audience.subject, grant.rule(), &grant.role.object.id);
-    let breadth = audience.breadth().map(|breadth| format!(" And {breadth}.")).unwrap_or_default();
+    let breadth = audience.breadth().map(|breadth| format!(" Worse, {breadth}.")).unwrap_or_default();
     let new =
         |check: &checks::Check, message: String| check.finding(grant.object(), grant.location(), message + &breadth);
     let owns_cluster = matches!(grant.namespace(), None | Some("kube-system"));
@@ -81,13 +79,14 @@ fn rate(audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> 
         return Some(finding.rated(if owns_cluster { Severity::Critical } else { Severity::High }));
     }
     let rated = |danger: Danger| {
-        let asker = needed_by(audience, &danger);
+        let asker = subject.account().and_then(|account| asker_of(graph, account, &danger.permissions));
         let lowered =
             if danger.severity == Severity::Critical { Severity::Medium } else { danger.severity.min(Severity::Low) };
         (if asker.is_some() { lowered } else { danger.severity }, asker, danger)
     };
-    let dangers = holder.dangers(rule, grant.namespace()).into_iter().map(rated);
-    let worst = dangers.min_by_key(|(severity, _, danger)| (Reverse(*severity), danger.risk.rule.is_none()));
+    let mut dangers = (holder.dangers(rule, grant.namespace()).into_iter().map(rated))
+        .sorted_by_key(|(severity, _, danger)| (Reverse(*severity), danger.risk.rule.is_none()));
+    let worst = dangers.next();
     let wild = [("verbs", &rule.verbs), ("resources", &rule.resources)];
     let wild =
         wild.iter().filter(|(_, list)| list.iter().any(|item| item == "*")).map(|(field, _)| field).collect_vec();
@@ -98,7 +97,7 @@ fn rate(audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> 
         let severity = worst.map_or(Severity::Low, |(severity, ..)| severity.max(Severity::Low));
         return Some(new(&WILDCARD, message).rated(severity).about(grant.permissions()));
     }
-    let Some((severity, asker, danger)) = worst else {
+    let Some((severity, asker, mut danger)) = worst else {
         let message = format!(
             "{subject} has `*` for API groups {}, which takes in groups that are installed later.",
             reach(grant)
@@ -110,6 +109,9 @@ fn rate(audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> 
             .then(|| new(&WILDCARD, message).rated(Severity::Low).about(grant.permissions()));
     };
     let check = danger.risk.rule.as_deref().and_then(checks::by_id).unwrap_or(&RISKY);
+    // `escalate` and `bind` are two rows, but one rule id.
+    let siblings = dangers.filter(|(_, _, other)| other.risk.rule.is_some() && other.risk.rule == danger.risk.rule);
+    danger.permissions.extend(siblings.flat_map(|(_, _, other)| other.permissions).collect_vec());
     let verbs = danger.permissions.iter().map(|permission| &permission.verb).unique().join(", ");
     let resources = text::short_list(danger.permissions.iter().map(Permission::qualified_resource).unique(), 3);
     let needed = asker.map(|asker| format!(" It is dangerous but needed, by {asker}.")).unwrap_or_default();
@@ -122,40 +124,12 @@ fn rate(audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> 
     Some(new(check, message).rated(severity).about(danger.permissions).advising(advice))
 }
 
-/// Who needs this danger at this very reach. For each resource one verb is enough, as the others give no more.
-fn needed_by<'a>(audience: &'a Audience, danger: &Danger) -> Option<&'a str> {
-    let identity = audience.identity?;
-    let asker_of = |granted: &Permission| {
-        let is_same = |wanted: &Permission| {
-            (&wanted.resource, &wanted.api_group, &wanted.namespace)
-                == (&granted.resource, &granted.api_group, &granted.namespace)
-                && (wanted.name == granted.name || (granted.name.is_none() && !is_read(&granted.verb)))
-                && danger.permissions.iter().any(|other| other.verb == wanted.verb)
-        };
-        // A role that an account applies to itself would justify anything.
-        let mut requests = identity.needs().filter(|need| need.matching != Matching::Holding || need.object.is_none());
-        requests
-            .find(|need| (need.refusal != Refusal::Tolerated || need.object.is_none()) && is_same(&need.permission))
-            .map(|need| &*need.asker)
-    };
-    let targets = danger.permissions.iter().unique_by(|permission| (&permission.resource, &permission.name));
-    targets.map(asker_of).collect::<Option<Vec<_>>>()?.first().copied()
-}
-
-fn is_read(verb: &str) -> bool {
-    matches!(verb, "get" | "list" | "watch")
-}
-
 /// Harmless rules still deserve a word when everybody gets them.
 fn shared_identity(audience: &Audience) -> Option<Finding> {
     let grant = audience.granted.iter().find(|grant| grant.rule().urls.is_empty())?;
     let (breadth, severity) = match &audience.subject {
         Subject::Group(name) if name == "system:masters" => ("that group bypasses RBAC already", Severity::Low),
-        Subject::Group(name) | Subject::User(name)
-            if name == "system:anonymous" || name == "system:unauthenticated" =>
-        {
-            (audience.breadth()?, Severity::High)
-        }
+        _ if audience.is_anonymous() => (audience.breadth()?, Severity::High),
         _ => (audience.breadth()?, Severity::Low),
     };
     let binding = &grant.binding.object;
@@ -164,6 +138,7 @@ fn shared_identity(audience: &Audience) -> Option<Finding> {
         RISKY
             .finding(binding, binding.locate("/subjects"), message)
             .rated(severity)
+            .about(grant.permissions())
             .advising("Bind a ServiceAccount of the workload's own."),
     )
 }

@@ -1,64 +1,48 @@
 //! The catalogue of dangerous grants, matched by meaning and rated by reach.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use itertools::iproduct;
 use serde::Deserialize;
 
 use crate::checks::Severity;
-use crate::graph::{Graph, Identity};
-use crate::manifest::{Catalog, yaml};
+use crate::graph::{Graph, Identity, Pattern, Scopes};
+use crate::manifest::{Catalog, Object, yaml};
 use crate::rbac::{self, Grants, Permission, Rule};
 
-static CATALOGUE: LazyLock<Vec<(Risk, Vec<Permission>)>> = LazyLock::new(|| {
-    let rows: Vec<Risk> =
-        yaml::parse_typed(include_str!("../../../data/risky-grants.yaml")).expect("the catalogue is valid");
-    rows.into_iter().map(|risk| (permissions(&risk.on, &risk.verbs), risk)).map(|(all, risk)| (risk, all)).collect()
+static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    yaml::parse_typed(include_str!("../../../data/risky-grants.yaml")).expect("the catalogue is valid")
 });
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Catalogue {
+    cloud_identities: Vec<CloudIdentity>,
+    grants: Vec<Risk>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CloudIdentity {
+    pub annotation: String,
+    pub lets: String,
+}
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Risk {
     pub rule: Option<String>,
     pub lets: String,
-    on: BTreeMap<String, Vec<String>>,
-    verbs: Vec<String>,
-    with: Option<Companion>,
-    only: Option<Target>,
+    grant: Pattern,
+    #[serde(default)]
+    with: Vec<Pattern>,
+    only_in: Option<String>,
     severity: [Option<Severity>; 4],
-    /// Names whose pin is no safer than none.
     #[serde(default)]
     strong_names: Vec<String>,
     pub instead: Option<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Companion {
-    on: BTreeMap<String, Vec<String>>,
-    verbs: Vec<String>,
-    #[serde(default)]
-    names: Vec<String>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Target {
-    namespace: String,
-    name: String,
-}
-
-impl Target {
-    fn is_reached(&self, rule: &Rule, namespace: Option<&str>) -> bool {
-        namespace.is_none_or(|namespace| namespace == self.namespace)
-            && rule.names().any(|name| name.is_none_or(|name| name == self.name))
-    }
-}
-
-fn permissions(on: &BTreeMap<String, Vec<String>>, verbs: &[String]) -> Vec<Permission> {
-    let resources = on.iter().flat_map(|(group, resources)| resources.iter().map(move |resource| (group, resource)));
-    iproduct!(resources, verbs).map(|((group, resource), verb)| Permission::new(verb, group, resource)).collect()
 }
 
 /// One row of the catalogue that a rule matches.
@@ -71,65 +55,64 @@ pub struct Danger {
 
 /// Who holds a rule, and what else they hold.
 pub struct Holder<'a> {
-    pub catalog: &'a Catalog,
-    pub grants: &'a Grants,
+    catalog: &'a Catalog,
+    grants: &'a Grants,
     /// The holder's own namespace, if it is an account.
-    pub home: Option<&'a str>,
+    home: Option<&'a str>,
+    /// For each row, where the holder has each of its companions.
+    companions: Vec<OnceCell<Vec<Scopes<'a>>>>,
 }
 
-impl Holder<'_> {
+impl<'a> Holder<'a> {
+    pub fn new(catalog: &'a Catalog, grants: &'a Grants, home: Option<&'a str>) -> Self {
+        Self { catalog, grants, home, companions: CATALOGUE.grants.iter().map(|_| OnceCell::new()).collect() }
+    }
+
     /// Every row that `rule`, granted in `namespace`, matches, in the catalogue's order.
     pub fn dangers(&self, rule: &Rule, namespace: Option<&str>) -> Vec<Danger> {
-        let danger = |(risk, all): &'static (Risk, Vec<Permission>)| {
-            let reached: Vec<_> =
-                all.iter().filter(|p| rule.reaches(p) && takes_effect(self.catalog, p, rule, namespace)).collect();
+        let danger = |(risk, companions): (&'static Risk, &OnceCell<Vec<Scopes<'a>>>)| {
+            let permissions = risk.grant.granted_by(rule, namespace, self.catalog);
+            if permissions.is_empty() || risk.only_in.as_deref().zip(namespace).is_some_and(|(only, it)| only != it) {
+                return None;
+            }
+            let held =
+                companions.get_or_init(|| risk.with.iter().map(|it| it.scopes_in(self.grants, self.catalog)).collect());
+            let mut scopes = vec![namespace];
+            for companion in held {
+                scopes = scopes.into_iter().flat_map(|scope| companion.shared_with(scope)).collect();
+            }
             let is_pinned = !rule.resource_names.is_empty()
                 && !rule.resource_names.iter().any(|name| risk.strong_names.contains(name));
-            let column = match namespace {
+            let column = |scope: Option<&str>| match scope {
                 _ if is_pinned => 3,
                 None | Some("kube-system") => 0,
-                _ if namespace == self.home => 2,
+                _ if scope == self.home => 2,
                 _ => 1,
             };
-            let severity = risk.severity[column].filter(|_| {
-                !reached.is_empty()
-                    && risk.only.as_ref().is_none_or(|only| only.is_reached(rule, namespace))
-                    && self.has_companion(risk)
-            })?;
-            let permissions = iproduct!(reached, rule.names()).map(|(p, name)| p.clone().within(namespace).named(name));
-            Some(Danger { risk, severity, permissions: permissions.collect() })
+            Some(Danger { severity: risk.severity[scopes.into_iter().map(column).min()?]?, risk, permissions })
         };
-        CATALOGUE.iter().filter_map(danger).collect()
+        CATALOGUE.grants.iter().zip(&self.companions).filter_map(danger).collect()
     }
 
-    fn has_companion(&self, risk: &Risk) -> bool {
-        let Some(companion) = &risk.with else { return true };
-        let is_named = |rule: &Rule| {
-            companion.names.is_empty()
-                || rule.resource_names.is_empty()
-                || rule.resource_names.iter().any(|n| companion.names.contains(n))
-        };
-        let wanted = permissions(&companion.on, &companion.verbs);
-        self.grants.iter().any(|grant| is_named(grant.rule()) && wanted.iter().any(|p| grant.rule().reaches(p)))
+    pub fn dangers_in(&self, permissions: &BTreeSet<Permission>) -> Vec<Danger> {
+        let scopes = rbac::compact(permissions);
+        let rules = scopes.iter().flat_map(|(namespace, rules)| rules.iter().map(move |rule| (rule, namespace)));
+        rules.flat_map(|(rule, namespace)| self.dangers(rule, namespace.as_deref())).collect()
     }
-}
-
-/// A RoleBinding gives nothing on cluster-scoped kinds, and a pin nothing on a plain create.
-fn takes_effect(catalog: &Catalog, permission: &Permission, rule: &Rule, namespace: Option<&str>) -> bool {
-    let is_nameless = matches!(&*permission.verb, "create" | "deletecollection") && !permission.resource.contains('/');
-    (namespace.is_none() || permission.works_under_role_binding(catalog))
-        && (rule.resource_names.is_empty() || !is_nameless)
 }
 
 /// The worst that granting `permissions` would let an account do, if that is high or worse.
 pub fn worst_of(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<Danger> {
-    let holder =
-        Holder { catalog: &graph.release.catalog, grants: &identity.grants, home: Some(&identity.account.namespace) };
-    let scopes = rbac::compact(permissions);
-    let dangers = scopes
-        .iter()
-        .flat_map(|(namespace, rules)| rules.iter().flat_map(|rule| holder.dangers(rule, namespace.as_deref())));
+    let holder = Holder::new(&graph.release.catalog, &identity.grants, Some(&identity.account.namespace));
     let is_grave =
         |danger: &Danger| danger.severity >= if danger.risk.rule.is_some() { Severity::Medium } else { Severity::High };
-    dangers.filter(is_grave).min_by_key(|danger| std::cmp::Reverse(danger.severity))
+    holder.dangers_in(permissions).into_iter().filter(is_grave).min_by_key(|danger| Reverse(danger.severity))
+}
+
+/// The cloud that this ServiceAccount's token is also good for.
+pub fn cloud_identity(account: &Object) -> Option<&'static CloudIdentity> {
+    CATALOGUE
+        .cloud_identities
+        .iter()
+        .find(|cloud| account.annotation(&cloud.annotation).is_some_and(|it| !it.is_empty()))
 }

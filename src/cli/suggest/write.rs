@@ -138,7 +138,8 @@ fn reasons(why: &Why) -> String {
 fn danger(request: &Request, rule: &Rule, namespace: Option<&str>) -> Option<String> {
     let release = &request.sightings.first()?.graph.release;
     let home = if request.is_installer { &release.namespace } else { &request.account.namespace };
-    let holder = Holder { catalog: &release.catalog, grants: &Grants::default(), home: Some(home) };
+    let none = Grants::default();
+    let holder = Holder::new(&release.catalog, &none, Some(home));
     let worst = holder.dangers(rule, namespace).into_iter().min_by_key(|danger| std::cmp::Reverse(danger.severity))?;
     (worst.severity >= Severity::High).then(|| format!("Dangerous: it lets the account {}.", worst.risk.lets))
 }

@@ -12,6 +12,7 @@ mod types;
 
 pub use output::output;
 pub use session::{bears_on_later_calls, unknown_login};
+pub use types::resolve;
 
 use super::requests::Requests;
 use super::{Call, Container, Derived, Refusal, Word, http};

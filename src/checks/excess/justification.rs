@@ -1,0 +1,34 @@
+//! Whether a dangerous grant is one that the account is known to need.
+
+use itertools::Itertools;
+
+use crate::graph::Graph;
+use crate::needs::{Matching, Need, Refusal};
+use crate::rbac::{Account, Permission};
+
+/// Who needs these permissions at this very reach. For each resource one verb is enough, as the others give no more.
+pub fn asker_of<'a>(graph: &'a Graph, account: &Account, granted: &[Permission]) -> Option<&'a str> {
+    let identity = graph.accounts.get(account)?;
+    let asker_of = |target: &Permission| {
+        let is_same = |need: &&Need| {
+            let wanted = &need.permission;
+            // Writing one object is as dangerous as writing any; reading one is not.
+            let is_read = matches!(&*target.verb, "get" | "list" | "watch" | "bind" | "impersonate")
+                || target.resource.contains('/');
+            let is_unnamed = wanted.name.is_none() && need.matching == Matching::SomeName;
+            (&wanted.resource, &wanted.api_group, &wanted.namespace)
+                == (&target.resource, &target.api_group, &target.namespace)
+                && (wanted.name == target.name || is_unnamed || (target.name.is_none() && !is_read))
+                && granted.iter().any(|other| other.verb == wanted.verb)
+        };
+        // A role that an account applies to itself would justify anything.
+        let counts = |need: &&Need| match &need.object {
+            Some(id) if need.matching == Matching::Holding => !graph.is_private(id, account),
+            Some(_) => need.refusal != Refusal::Tolerated,
+            None => true,
+        };
+        identity.needs().filter(is_same).find(counts).map(|need| &*need.asker)
+    };
+    let targets = granted.iter().unique_by(|permission| (&permission.resource, &permission.name));
+    targets.map(asker_of).collect::<Option<Vec<_>>>()?.first().copied()
+}

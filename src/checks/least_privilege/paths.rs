@@ -1,0 +1,137 @@
+//! For each account, the worst that an intruder can make of it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::ESCALATION_PATH;
+use crate::checks::excess::{asker_of, risks};
+use crate::checks::{Finding, Severity};
+use crate::graph::Graph;
+use crate::graph::escalation::{Bearings, Network, Place, Route};
+use crate::rbac::{Account, Subject};
+
+pub struct Path {
+    pub account: Account,
+    pub end: Place,
+    /// The first step, as it continues "can ...".
+    pub action: String,
+    pub finding: Finding,
+}
+
+/// What makes an account worth taking: how grave it is, and what it lets the account do.
+type Power = (Reverse<Severity>, &'static str);
+
+/// One finding per account and target, told for the variants in which it is worst.
+pub(super) fn findings(graphs: &[&Graph]) -> Vec<(usize, Finding)> {
+    let by_variant: Vec<Vec<Path>> = graphs.par_iter().map(|graph| all(graph)).collect();
+    let mut by_target: BTreeMap<_, Vec<(usize, Finding)>> = BTreeMap::new();
+    for (index, paths) in by_variant.into_iter().enumerate() {
+        for path in paths {
+            by_target.entry((path.account, path.end)).or_default().push((index, path.finding));
+        }
+    }
+    let worst = |found: Vec<(usize, Finding)>| {
+        let worst = found.into_iter().max_set_by_key(|(_, finding)| finding.severity);
+        let told = worst[0].1.clone();
+        worst.into_iter().map(move |(index, _)| (index, told.clone()))
+    };
+    by_target.into_values().flat_map(worst).collect()
+}
+
+pub fn all(graph: &Graph) -> Vec<Path> {
+    let accounts = graph.granted_accounts();
+    let mut network = Network::from(graph, accounts.iter().copied());
+    let (to_admin, to_node) = (network.bearings([Place::ClusterAdmin]), network.bearings([Place::Node]));
+    let (mut paths, mut modest) = (Vec::new(), Vec::new());
+    for account in accounts {
+        let to = |bearings, severity| worst(graph, account, network.routes(account, bearings), severity, "");
+        let found = to(&to_admin, Severity::High).or_else(|| to(&to_node, Severity::Medium));
+        // Cluster-admin has all that any other target has.
+        if found.as_ref().is_none_or(|(path, is_uncertain)| *is_uncertain || path.end != Place::ClusterAdmin) {
+            modest.push(account);
+        }
+        paths.extend(found.map(|(path, _)| path));
+    }
+    paths.extend(to_stronger_accounts(graph, &mut network, &modest));
+    paths
+}
+
+fn powers(graph: &Graph, account: &Account) -> Vec<Power> {
+    let grants = graph.grants_of(account);
+    let holder = risks::Holder::new(&graph.release.catalog, &grants, Some(&account.namespace));
+    let dangers = grants.iter().flat_map(|grant| holder.dangers(grant.rule(), grant.namespace()));
+    let powers = dangers.map(|danger| (Reverse(danger.severity), &*danger.risk.lets));
+    let object = graph.release.get(&account.object_ref());
+    let cloud =
+        object.and_then(|object| risks::cloud_identity(object)).map(|cloud| (Reverse(Severity::High), &*cloud.lets));
+    powers.chain(cloud).filter(|(severity, _)| severity.0 >= Severity::Medium).sorted().dedup().collect()
+}
+
+/// There are few powers, so one search for each is cheap where one for each pair of accounts is not.
+fn to_stronger_accounts(graph: &Graph, network: &mut Network, accounts: &[&Account]) -> Vec<Path> {
+    let mut holders: BTreeMap<Power, Vec<Place>> = BTreeMap::new();
+    for account in if accounts.is_empty() { Vec::new() } else { network.reached_accounts() } {
+        for power in powers(graph, &account) {
+            holders.entry(power).or_default().push(Place::Account(account.clone()));
+        }
+    }
+    let goals: Vec<(Power, Bearings)> =
+        holders.into_iter().map(|(power, all)| (power, network.bearings(all))).collect();
+    let strongest = |account: &&Account| {
+        let own = std::cell::LazyCell::new(|| powers(graph, account));
+        goals.iter().find_map(|((Reverse(gravity), lets), bearings)| {
+            let mut routes = network.routes(account, bearings);
+            // A route by way of a node is reported as the route to that node.
+            routes.retain(|route| !route.is_uncertain);
+            if routes.is_empty() || own.iter().any(|(held, same)| same == lets && held.0 >= *gravity) {
+                return None;
+            }
+            let severity = if *gravity >= Severity::High { Severity::Medium } else { Severity::Low };
+            Some(worst(graph, account, routes, severity, lets)?.0)
+        })
+    };
+    accounts.iter().filter_map(strongest).collect()
+}
+
+/// The shortest of the gravest routes, and whether it is uncertain. `prize` is what a stronger account can do.
+fn worst(
+    graph: &Graph,
+    account: &Account,
+    routes: Vec<Route>,
+    severity: Severity,
+    prize: &str,
+) -> Option<(Path, bool)> {
+    let subject = Subject::Account(account.clone());
+    // What a whole group gets is one cause, which `risky-grant` reports.
+    let own = routes.iter().filter(|route| route.first.grant.binding.subjects.contains(&subject));
+    let with_asker = own.map(|route| (route, asker_of(graph, account, &route.first.permissions)));
+    let (route, asker) = with_asker.min_by_key(|(route, asker)| (route.is_uncertain, asker.is_some()))?;
+    let (catalog, grant) = (&graph.release.catalog, &route.first.grant);
+    let goal = match route.end {
+        Place::Account(other) => format!("act as {other}, which can {prize}"),
+        Place::ClusterAdmin => "become cluster-admin".to_owned(),
+        _ => "take over a node".to_owned(),
+    };
+    let needed = asker.map(|asker| format!(" The first step's grant is needed, by {asker}.")).unwrap_or_default();
+    let message = format!("Whoever has {account} can {goal}. {}{needed}", route.tell(catalog));
+    let advice = match (route.end, asker) {
+        (Place::Node, _) if route.is_uncertain => "Enforce the baseline Pod Security level there, or remove the grant.",
+        (Place::Account(_), Some(_)) => "Give the stronger account a namespace of its own.",
+        (_, Some(_)) => {
+            "Guard this account as you would the target, or move what it acts on to a namespace of its own."
+        }
+        (_, None) => ESCALATION_PATH.remedy,
+    };
+    let severity = match severity {
+        _ if asker.is_none() && !route.is_uncertain => severity,
+        Severity::High => Severity::Medium,
+        _ => Severity::Low,
+    };
+    let finding = ESCALATION_PATH.finding(grant.object(), grant.location(), message).of(account).rated(severity);
+    let finding = finding.about(route.first.permissions.clone()).advising(advice).distinct_by(goal);
+    let path = Path { account: account.clone(), end: route.end.clone(), action: route.first.action(catalog), finding };
+    Some((path, route.is_uncertain))
+}

@@ -1,0 +1,143 @@
+//! Rules that give an account more than it uses in any variant.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::UNUSED_GRANT;
+use super::demand::{Demand, Uptake};
+use crate::checks::excess::risks::Holder;
+use crate::checks::{Finding, Severity};
+use crate::graph::{Completeness, Graph, Identity};
+use crate::manifest::{Location, ObjectRef};
+use crate::rbac::{self, Account, Grant, Grants, Permission, Rule, Subject};
+use crate::text;
+
+type Sighting<'a> = (&'a Graph, &'a Identity);
+
+/// One line of a template, over the variants in which it grants too much.
+struct Excess<'a> {
+    sighting: Sighting<'a>,
+    grant: Grant,
+    uptake: Uptake,
+    variants: BTreeSet<usize>,
+}
+
+pub(super) fn findings(graphs: &[&Graph]) -> Vec<(usize, Finding)> {
+    let mut by_account: BTreeMap<&Account, Vec<(usize, Sighting)>> = BTreeMap::new();
+    for (index, graph) in graphs.iter().enumerate() {
+        for (account, identity) in graph.accounts.iter().filter(|(_, identity)| !identity.usages.is_empty()) {
+            by_account.entry(account).or_default().push((index, (graph, identity)));
+        }
+    }
+    by_account.into_values().collect_vec().par_iter().flat_map_iter(|sightings| of_account(sightings)).collect()
+}
+
+fn of_account(all: &[(usize, Sighting)]) -> Vec<(usize, Finding)> {
+    let (known, unknown): (Vec<&(usize, Sighting)>, Vec<_>) =
+        all.iter().partition(|(_, (_, identity))| identity.completeness() == Completeness::Complete);
+    if known.is_empty() {
+        return Vec::new();
+    }
+    let demand = Demand::of(&all.iter().map(|(_, sighting)| *sighting).collect_vec());
+    // What the account also holds where its needs are not all known may be needed there.
+    let doubtful = unknown.iter().flat_map(|(_, (_, identity))| identity.grants.iter());
+    let doubtful = Grants(doubtful.unique_by(|grant| (grant.rule(), grant.namespace())).cloned().collect());
+    let mut uptakes: HashMap<(Rule, Option<String>), Uptake> = HashMap::new();
+    let mut lines: BTreeMap<(ObjectRef, Location), Excess> = BTreeMap::new();
+    for &(index, (graph, identity)) in known {
+        let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone())).iter();
+        for grant in bindings.flat_map(|binding| graph.policy.grants_through(binding)).filter(Grant::is_from_release) {
+            let uptake =
+                uptakes.entry((grant.rule().clone(), grant.namespace().map(str::to_owned))).or_insert_with(|| {
+                    let mut uptake = demand.uptake(&grant, &graph.release.catalog);
+                    for excess in [&mut uptake.unused, &mut uptake.wider] {
+                        let (kept, rest): (BTreeSet<_>, _) =
+                            std::mem::take(excess).into_iter().partition(|p| doubtful.covers(p));
+                        uptake.enough.extend(kept);
+                        *excess = rest;
+                    }
+                    uptake
+                });
+            let line = lines.entry((grant.object().id.clone(), grant.location()));
+            let excess = line.or_insert_with(|| Excess {
+                sighting: (graph, identity),
+                grant,
+                uptake: Uptake::default(),
+                variants: BTreeSet::new(),
+            });
+            excess.variants.extend((!uptake.unused.is_empty() || !uptake.wider.is_empty()).then_some(index));
+            for (pooled, more) in [
+                (&mut excess.uptake.unused, &uptake.unused),
+                (&mut excess.uptake.wider, &uptake.wider),
+                (&mut excess.uptake.enough, &uptake.enough),
+            ] {
+                pooled.extend(more.iter().cloned());
+            }
+        }
+    }
+    let in_each_variant = |excess: Excess| {
+        let finding = describe(&excess);
+        excess.variants.into_iter().map(move |index| (index, finding.clone()))
+    };
+    lines.into_values().filter(|excess| !excess.variants.is_empty()).flat_map(in_each_variant).collect()
+}
+
+fn in_words(permissions: &BTreeSet<Permission>) -> String {
+    let mut phrases = rbac::describe(permissions);
+    if phrases.len() > 4 {
+        let rest = phrases.drain(3..).count();
+        phrases.push(format!("and {}", text::count(rest, "more rule")));
+    }
+    phrases.join("; ")
+}
+
+fn describe(Excess { sighting: (graph, identity), grant, uptake, .. }: &Excess) -> Finding {
+    let (account, Uptake { unused, wider, enough }) = (&identity.account, uptake);
+    let mut sentences = Vec::new();
+    if !unused.is_empty() {
+        sentences.push(format!("{account} can {}, which it needs in no variant.", in_words(unused)));
+    }
+    if !wider.is_empty() {
+        let granted = rbac::compact(wider).into_values().flatten().collect_vec();
+        let used = enough.iter().filter(|used| granted.iter().any(|rule| rule.covers(used))).cloned().collect();
+        let who = if unused.is_empty() { account.to_string() } else { "It also".to_owned() };
+        sentences.push(format!("{who} can {}, but needs only to {}.", in_words(wider), in_words(&used)));
+    }
+    let holder = Holder::new(&graph.release.catalog, &identity.grants, Some(&account.namespace));
+    let excess: BTreeSet<Permission> = unused.union(wider).cloned().collect();
+    let kept = holder.dangers_in(enough);
+    let is_lifted = holder.dangers_in(&excess).iter().any(|danger| {
+        danger.severity >= Severity::High
+            && !kept.iter().any(|other| other.risk.lets == danger.risk.lets && other.severity >= danger.severity)
+    });
+    let finding = UNUSED_GRANT.finding(grant.object(), grant.location(), sentences.join(" ")).of(account).about(excess);
+    with_fix(finding.rated(if is_lifted { Severity::Medium } else { Severity::Low }), graph, account, grant, enough)
+}
+
+fn with_fix(
+    finding: Finding,
+    graph: &Graph,
+    account: &Account,
+    grant: &Grant,
+    enough: &BTreeSet<Permission>,
+) -> Finding {
+    let suggest = format!("`helm-rbac suggest --account {}` prints one", text::shell_word(&account.to_string()));
+    if !grant.is_written_in_release() || !graph.is_private(&grant.object().id, account) {
+        let role = &grant.role.object.id;
+        return finding.advising(format!("{role} is not this account's alone, so bind a role of its own: {suggest}."));
+    }
+    let scopes = rbac::compact(enough);
+    let yaml = |rules: &[Rule]| rules.iter().map(Rule::to_yaml).join("");
+    match &scopes.iter().collect_vec()[..] {
+        [] => finding.advising("Remove the rule."),
+        [(namespace, rules)] if namespace.as_deref() == grant.namespace() => {
+            finding.advising("Replace the rule with this.").pasting(yaml(rules))
+        }
+        [(Some(namespace), rules)] => {
+            finding.advising(format!("Remove the rule, and add this to a Role in {namespace}.")).pasting(yaml(rules))
+        }
+        _ => finding.advising(format!("Replace the rule with a role in each namespace: {suggest}.")),
+    }
+}
