@@ -141,6 +141,8 @@ impl Job {
                     .push(format!("The logs name none of these accounts, only {seen}; check --release and -n."));
             }
         }
+        let unjudged = |graph: &&Graph| crate::admission::note(&graph.release, &graph.policy, &knowledge.admission);
+        survey.notes.extend(graphs.iter().find_map(unjudged));
         survey.notes.extend(knowledge.observations.iter().flat_map(|observations| observations.notes.iter().cloned()));
     }
 

@@ -195,6 +195,7 @@ impl<'a> Jobs<'a> {
             });
         }
         declarations.extend(self.declare.iter().map(|declare| declare()));
+        let kube_version = self.options.kube_version.as_ref().or(config.spec.kube_version.as_ref());
         Ok(Knowledge {
             profiles: Profiles::new(config.profiles()?)?,
             declarations,
@@ -202,7 +203,7 @@ impl<'a> Jobs<'a> {
                 self.observations.clone(),
                 observe(&config.spec.audit_logs, &config.spec.logs, &config.folder)?,
             ],
-            admission: self.options.admission.or(&config.spec.admission),
+            admission: self.options.admission.or(&config.spec.admission, kube_version.map(String::as_str)),
             chart_name: String::new(),
         })
     }

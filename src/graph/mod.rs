@@ -52,7 +52,8 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(release: Release, values: Values, knowledge: Arc<Knowledge>) -> Result<Self> {
-        let policy = Policy::new(release.all_objects()).within_limits()?;
+        let policy =
+            Policy::new(release.all_objects().chain(&admission::scc::bound_roles(&release))).within_limits()?;
         let revision = Revision { release: &release, policy: &policy };
         let mut usages: BTreeMap<Account, Vec<Usage>> = BTreeMap::new();
         for object in release.objects.iter().filter(|object| object.is("", "ServiceAccount")) {

@@ -26,6 +26,10 @@ impl Account {
         Some(Self::new(namespace, name))
     }
 
+    pub fn username(&self) -> String {
+        format!("system:serviceaccount:{}:{}", self.namespace, self.name)
+    }
+
     pub fn groups(&self) -> [String; 3] {
         let own = format!("system:serviceaccounts:{}", self.namespace);
         [own, "system:serviceaccounts".to_owned(), "system:authenticated".to_owned()]

@@ -11,6 +11,7 @@ impl Report {
         let mut changes = Changes {
             config: comparison.hidden.iter().cloned().chain(config).unique().collect(),
             notes: notes.into_iter().chain(comparison.notes.iter().cloned()).unique().collect(),
+            widenings: comparison.widenings.clone(),
             ..Changes::default()
         };
         let Some(Side { job, audit }) = comparison.head.as_ref().or(comparison.base.as_ref()) else {

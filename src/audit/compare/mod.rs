@@ -4,6 +4,7 @@ mod access;
 mod lineage;
 mod upgrades;
 mod variants;
+mod widenings;
 
 use itertools::Itertools;
 
@@ -44,6 +45,8 @@ pub struct Comparison<'a> {
     /// By the runs of the head, or of the base if there is no head.
     pub access: Vec<AccessChange>,
     pub upgrades: Vec<UpgradeVerdict>,
+    /// Entries added to the allow lists of admission policies.
+    pub widenings: Vec<String>,
     /// What the change takes out of sight without repairing it.
     pub hidden: Vec<String>,
     pub notes: Vec<String>,
@@ -67,6 +70,7 @@ impl<'a> Comparison<'a> {
         }
         if let Some((base, head)) = comparison.base.as_ref().zip(comparison.head.as_ref()) {
             shared.pair_up(&base.audit.survey, &head.audit.survey);
+            comparison.widenings = widenings::lines(&base.audit.survey, &head.audit.survey, &shared);
             comparison.notes.extend(shared.no_longer_rendering(&base.audit.survey, &head.audit.survey));
         }
         comparison.judge(sides, &shared)?;

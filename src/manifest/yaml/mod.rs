@@ -11,6 +11,8 @@ use std::fmt;
 use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny};
 use serde_json::Value;
 
+use super::Json;
+
 use crate::error::Failure;
 use crate::{limits, text};
 use reader::Reader;
@@ -150,6 +152,30 @@ pub fn scalar(text: &str) -> String {
         |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     let escape = |c: char| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     Value::from(text).to_string().chars().map(escape).collect()
+}
+
+/// A value as lines of YAML to paste. Scalars, and lists of them, stay on the line of their key.
+pub fn to_text(value: &Value) -> String {
+    fn inline(value: &Value) -> Option<String> {
+        match value {
+            Value::String(text) => Some(scalar(text)),
+            Value::Array(items) => {
+                Some(format!("[{}]", items.iter().map(inline).collect::<Option<Vec<_>>>()?.join(", ")))
+            }
+            Value::Object(map) if !map.is_empty() => None,
+            other => Some(other.to_string()),
+        }
+    }
+    let nested = |value: &Value| textwrap::indent(&to_text(value), "  ");
+    let entry = |(key, value): (&String, &Value)| match inline(value) {
+        Some(text) => format!("{}: {text}\n", scalar(key)),
+        None => format!("{}:\n{}", scalar(key), nested(value)),
+    };
+    match inline(value) {
+        Some(text) => text + "\n",
+        None if value.is_object() => value.entries("").map(entry).collect(),
+        None => value.items("").iter().map(|item| format!("- {}", nested(item).trim_start())).collect(),
+    }
 }
 
 fn read(reader: &mut Reader) -> Result<Value, YamlError> {
