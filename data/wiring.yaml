@@ -21,7 +21,7 @@ mistakenVerbs:
   write: update
 
 # Endings of the roles that kubebuilder generates for an admin to bind.
-rolesForAdmins: [-admin-role, -editor-role, -viewer-role, -metrics-reader]
+rolesForAdmins: [-admin-role, -editor, -editor-role, -viewer, -viewer-role, -metrics-reader]
 
 # Parts of the name of a role that grants a PodSecurityPolicy, which no supported Kubernetes asks about.
 retiredRoleWords: [psp, podsecuritypolicy, pod-security-policy]

@@ -176,6 +176,8 @@ fn a_subject_is_high_only_if_it_is_meant_for_an_account_of_the_release() {
     for subject in ["{kind: User, name: 'system:serviceaccount:apps:demo-app'}", "{kind: Group, name: developers}"] {
         check(&[(SUBJECT, subject)], "", "");
     }
+    let collector = object("opentelemetry.io/v1beta1", "OpenTelemetryCollector", "demo-node", "spec: {}");
+    expect(&audit(&[(SUBJECT, "{kind: ServiceAccount, name: demo-node-collector}")], &collector, ""), "", "");
     let with_outsider = format!("{SUBJECT}\n  - {{kind: ServiceAccount, name: prometheus, namespace: monitoring}}");
     check(&[(SUBJECT, &with_outsider)], "low dangling-binding", "monitoring/prometheus");
 }
@@ -198,8 +200,8 @@ fn a_rule_that_matches_nothing_says_what_was_meant() {
         (rule("", "pods", "GET"), "did you mean `get`?"),
         (rule("", "pods", "get, udpate"), "did you mean `update`?"),
         (rule("", "pods", "read"), "did you mean `get`?"),
-        (rule("", "nodes", "list"), "`nodes` is cluster-scoped"),
-        (rule("", "namespaces", "list"), "`namespaces` is cluster-scoped"),
+        (rule("", "nodes", "list"), "lists `nodes`, but a RoleBinding grants nothing at cluster scope"),
+        (rule("", "namespaces", "list"), "kind: ClusterRoleBinding"),
         (pinned("configmaps", "get, create", "lock"), "`create` is pinned"),
         (pinned("configmaps", "get", "app-*"), "a literal name"),
     ] {
@@ -220,6 +222,8 @@ fn rules_that_only_look_wrong_are_left_alone() {
         rule("", "namespaces", "get"),
         rule("", "services/finalizers", "update"),
         rule("*", "*/scale", "get"),
+        rule("route.openshift.io", "routers/metrics", "get"),
+        "{apiGroups: [cert-manager.io], resources: [signers], verbs: [approve], resourceNames: [a.io/*]}".to_owned(),
         pinned("serviceaccounts/token", "create", "demo-app"),
         pinned("configmaps", "list, watch", "settings"),
     ] {
@@ -236,6 +240,9 @@ fn a_pinned_name_drifts_only_from_an_object_that_nothing_else_explains() {
     expect(&audit(&[(RULE, &pin("demo-token"))], &secret, ""), "high ineffective-rule", "mean `demo-chart-token`?");
     expect(&audit(&[(RULE, &pin("demo-chart-token"))], &secret, ""), "", "");
     expect(&audit(&[(RULE, &pin("demo-chart-tls"))], &secret, ""), "", "");
+    let wants_other = ("image: acme/app", "image: acme/app, args: [--secret-name=demo-chart-token]");
+    let report = audit(&[(RULE, &pin("demo-credentials")), wants_other], &secret, "");
+    expect(&report, "high ineffective-rule", "no Secret is named `demo-credentials`");
     let is_told = ("image: acme/app", "image: acme/app, args: [--secret=demo-token]");
     expect(&audit(&[(RULE, &pin("demo-token")), is_told], &secret, ""), "", "");
 }
@@ -254,6 +261,20 @@ fn a_fault_that_explains_a_missing_permission_lends_it_the_fix() {
     let case = project_path("charts-under-test/cases/scripts/dangling-role-ref");
     let (_, report) = audit_json(case, &["--release", "demo", "-n", "apps", "--matrix", "none"]);
     expect(&report, &verdict("dangling-binding"), "Did you mean");
+}
+
+#[test]
+fn commands_that_lack_the_same_permission_are_one_finding() {
+    let script = r#"image: kubectl, command: [sh, -c, "kubectl get secret a\nkubectl describe secret a"]"#;
+    check(&[("image: acme/app", script)], "high missing-permission", "cannot get secrets named a in apps");
+}
+
+#[test]
+fn leader_election_creates_its_lease_unless_the_chart_ships_one() {
+    let elects = ("image: acme/app", "image: acme/app, args: [--leader-elect]");
+    let edits = [elects, (RULE, &rule("coordination.k8s.io", "leases", "get, update"))];
+    check(&edits, "high missing-permission", "cannot create leases");
+    expect(&audit(&edits, &object("coordination.k8s.io/v1", "Lease", "lock", ""), ""), "", "");
 }
 
 #[test]

@@ -13,7 +13,7 @@ rules:
     let:
       wanted: {from: $RESOURCE, default: configmap}
     when: {wanted: [both, <kind>]}
-    because: it copies labelled <kind>s into files
+    because: it copies labelled objects into files
     firstOf:
       - when: {searched: [ALL]}
         needs: [{verbs: [list], resources: [<kind>s]}]

@@ -104,7 +104,7 @@ impl Declaration {
             |rule: &&DeclaredRule| rule.when.iter().all(|(path, wanted)| values.get(&ValuePath::parse(path)) == wanted);
         for declared in self.rules.iter().filter(applies) {
             let namespace = declared.namespace.as_deref().unwrap_or(&account.namespace);
-            let purpose = declared.reason.as_deref().unwrap_or("as the config declares");
+            let purpose = declared.reason.as_deref().unwrap_or("according to the config");
             derived.needs.extend(declared.rule().permissions(None).map(|permission| {
                 let scope = (!declared.cluster_wide && !is_cluster_scoped(&permission)).then_some(namespace);
                 Need::new(permission.within(scope), "the application", purpose, self.location.clone())
@@ -115,7 +115,7 @@ impl Declaration {
         let is_confined = !bindings.is_empty() && bindings.iter().all(|binding| binding.namespace().is_some());
         for role in &self.application_roles {
             let scope = (is_confined || role.object.id.namespace.is_some()).then_some(account.namespace.as_str());
-            let purpose = format!("by its own {} {}", role.object.id.kind, role.object.id.name);
+            let purpose = format!("according to its own {} {}", role.object.id.kind, role.object.id.name);
             let permissions = role.rules.iter().flat_map(|source| source.rule.permissions(scope));
             derived.needs.extend(permissions.filter(|p| scope.is_none() || !is_cluster_scoped(p)).map(|permission| {
                 Need {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::permission::qualify;
 use super::{Permission, Rule};
+use crate::manifest::Catalog;
 use crate::text;
 
 const VERB_ORDER: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
@@ -58,6 +59,11 @@ fn merge(rules: &mut Vec<Rule>, field: fn(&mut Rule) -> &mut Vec<String>) {
     }
 }
 
+fn is_namespaced(rule: &Rule) -> bool {
+    let catalog = Catalog::default();
+    rule.permissions(None).any(|p| catalog.of_plural(&p.api_group, p.plural()).is_some_and(|row| row.namespaced))
+}
+
 /// Permissions in few words, one phrase per rule: "get, patch daemonsets.apps gpu in kube-system".
 pub fn describe<'a>(permissions: impl IntoIterator<Item = &'a Permission>) -> Vec<String> {
     let phrase = |namespace: &Option<String>, rule: &Rule| {
@@ -68,6 +74,9 @@ pub fn describe<'a>(permissions: impl IntoIterator<Item = &'a Permission>) -> Ve
         }
         match namespace {
             Some(namespace) => format!("{words} in {namespace}"),
+            // One object or URL is neither wide nor narrow.
+            None if !rule.urls.is_empty() || (!rule.resource_names.is_empty() && !is_namespaced(rule)) => words,
+            None if !rule.resource_names.is_empty() => format!("{words} in any namespace"),
             None => format!("{words} cluster-wide"),
         }
     };

@@ -36,7 +36,8 @@ impl Policy {
             Self { roles: BOOTSTRAP.roles.clone(), bindings: BOOTSTRAP.bindings.clone(), ..Self::default() };
         for object in objects.into_iter().filter(|object| Self::is_rbac(object)).sorted_by_key(|object| object.owner) {
             let defects = validate::defects(object);
-            if !defects.iter().any(|defect| defect.rejected) {
+            // Under a retired API version the rules mean what they always did, and are still worth checking.
+            if !defects.iter().any(|defect| defect.rejected && defect.pointer != "/apiVersion") {
                 policy.add(object);
             }
             policy.defects.extend(defects);

@@ -99,7 +99,7 @@ fn upkeep(graph: &Graph, identity: &Identity, name: &str, namespace: Option<&str
 }
 
 /// Says so where the fix is itself dangerous, and offers the other way.
-fn caveat(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<String> {
+pub fn caveat(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<String> {
     let purposes =
         identity.needs().filter(|need| permissions.contains(&need.permission)).map(|need| &*need.purpose).collect_vec();
     let danger = risks::worst_of(graph, identity, permissions);

@@ -2,11 +2,12 @@
 
 mod fix;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-pub use fix::{grant_fix, lacks};
+pub use fix::{caveat, grant_fix, lacks};
 
 use super::{Check, Family, Finding, Run, Severity, wiring};
 use crate::graph::{Graph, Identity, Moment, Usage};
@@ -72,10 +73,20 @@ fn missing_permissions(graph: &Graph, identity: &Identity) -> Vec<Finding> {
             by_cause.entry(cause(graph, identity, usage, need)).or_default().push(Unmet { need, usage, moment });
         }
     }
-    by_cause
-        .into_iter()
-        .filter_map(|(cause, unmet)| Some(Finding { cause, ..describe(graph, identity, &unmet)? }))
-        .collect()
+    let mut findings = Vec::<Finding>::new();
+    let found =
+        by_cause.into_iter().filter_map(|(cause, unmet)| Some(Finding { cause, ..describe(graph, identity, &unmet)? }));
+    // Several commands that lack the same permissions are repaired by one edit.
+    for finding in found.sorted_by_key(|finding| (Reverse(finding.permissions.len()), finding.location.clone())) {
+        let is_told = |told: &Finding| {
+            (told.severity, &told.fix) == (finding.severity, &finding.fix)
+                && told.permissions.is_superset(&finding.permissions)
+        };
+        if !findings.iter().any(is_told) {
+            findings.push(finding);
+        }
+    }
+    findings
 }
 
 /// What one edit would repair. Helm's needs come by the dozen, so they go by namespace and kind.
@@ -87,6 +98,8 @@ fn cause(graph: &Graph, identity: &Identity, usage: &Usage, need: &Need) -> Stri
     let is_stranger_there = namespace.is_some() && bindings.iter().all(|binding| binding.namespace() != namespace);
     if need.is_met(&identity.grants) {
         format!("order {:?}", usage.workload.as_ref().map(|workload| &workload.object.id))
+    } else if !is_helm && bindings.is_empty() && identity.object.is_some() {
+        "no binding".to_owned()
     } else if !is_helm {
         format!("{} {} {}", need.asker, need.purpose, need.location)
     } else if is_stranger_there && bindings.iter().all(|binding| binding.namespace().is_some() || need.object.is_some())
@@ -107,7 +120,7 @@ fn describe(graph: &Graph, identity: &Identity, unmet: &[Unmet]) -> Option<Findi
     let rank = |u: &&Unmet<'_>| {
         let purpose = &*u.need.purpose;
         (
-            std::cmp::Reverse(u.need.refusal),
+            Reverse(u.need.refusal),
             purpose != APPLY_PURPOSE,
             purpose == BINDING_PURPOSE,
             u.need.asker != "helm upgrade",
@@ -115,20 +128,19 @@ fn describe(graph: &Graph, identity: &Identity, unmet: &[Unmet]) -> Option<Findi
         )
     };
     let Unmet { need, usage, moment } = unmet.iter().min_by_key(rank)?;
-    let place =
-        usage.workload.as_ref().map(|workload| format!(" in {} {}", workload.object.id.kind, workload.object.id.name));
-    let purposes = unmet.iter().sorted_by_key(rank).map(|u| &u.need.purpose).unique().take(2);
+    let asker = &need.asker;
+    let subject = match usage.workload.as_ref().map(|workload| &workload.object.id) {
+        Some(id) => format!("In {} {}, {asker}", id.kind, id.name),
+        None => asker.strip_prefix("the ").map_or(asker.clone(), |noun| format!("The {noun}")),
+    };
+    let purposes = unmet.iter().sorted_by_key(rank).filter(|u| u.need.asker == *asker).map(|u| &u.need.purpose);
     let outcome = match need.refusal {
-        Refusal::Stalls => "retries until it times out",
+        Refusal::Stalls => "keeps retrying, and hangs or times out",
         Refusal::Silent => "carries on as if the call had worked",
         _ => "fails",
     };
-    let mut message = format!(
-        "Without that, {}{} {outcome}. It asks {}.",
-        need.asker,
-        place.unwrap_or_default(),
-        text::and_list(purposes)
-    );
+    let purposes = text::and_list(purposes.unique().take(2));
+    let mut message = format!("{subject} needs this {purposes}. When refused, it {outcome}.");
     let mut finding = PERMISSION
         .finding_at(need.location.clone(), "")
         .of(&identity.account)

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Wiring;
 use super::causes::{Fault, scoped};
 use super::names::{self, Stems};
-use crate::checks::{Check, Family, Run, Severity};
+use crate::checks::{Check, Family, Finding, Run, Severity};
 use crate::graph::{Graph, Identity, Moment};
 use crate::manifest::{Json, Location, Object, Owner, Workload, yaml};
 use crate::rbac::{Account, Subject};
@@ -41,7 +41,7 @@ pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
     faults
 }
 
-pub(super) fn account_line(workload: &Workload) -> Location {
+fn account_line(workload: &Workload) -> Location {
     let is_old_field = workload.spec().text("/serviceAccountName").is_none();
     workload.object.locate(&workload.spec_pointer(if is_old_field { "/serviceAccount" } else { "/serviceAccountName" }))
 }
@@ -63,7 +63,7 @@ fn absent(wiring: &Wiring, account: &Account, users: &[(&Arc<Object>, Location)]
     let runs = format!("{who} {} as {account}", if users.len() == 1 { "runs" } else { "run" });
     let finding = |message: String| {
         let finding = MISSING.finding(first, location.clone(), message).of(account);
-        crate::checks::Finding { cause: "absent".into(), ..finding }
+        Finding { cause: "absent".into(), ..finding }
     };
     let meant = meant_account(wiring, account, first);
     let is_misplaced = meant.is_some_and(|meant| meant.id.name == account.name);

@@ -1,5 +1,7 @@
 //! One cause, one failing finding: a wiring fault and the missing permissions that follow from it.
 
+use std::collections::HashSet;
+
 use super::accounts;
 use crate::checks::{Finding, Severity};
 use crate::graph::Graph;
@@ -16,6 +18,8 @@ pub(super) struct Fault {
     pub lost: Vec<(Option<String>, Rule)>,
     /// The object that was evidently meant, which is idle only for that reason.
     pub meant: Option<ObjectRef>,
+    /// Its fix is also the best one for a permission that is missing because of it.
+    pub lends_fix: bool,
     /// The fault stops the pod or the install, so no request is ever refused.
     pub comes_first: bool,
 }
@@ -23,7 +27,15 @@ pub(super) struct Fault {
 impl Fault {
     pub fn new(finding: Finding) -> Self {
         let reason = finding.message.clone();
-        Self { finding, reason, victims: Vec::new(), lost: Vec::new(), meant: None, comes_first: false }
+        Self {
+            finding,
+            reason,
+            victims: Vec::new(),
+            lost: Vec::new(),
+            meant: None,
+            lends_fix: true,
+            comes_first: false,
+        }
     }
 
     pub fn costing<'a>(
@@ -57,12 +69,13 @@ pub(super) fn anything_in(namespace: Option<&str>) -> (Option<String>, Rule) {
 }
 
 /// Of a fault and its consequence, one tells the whole story. The other stays at `info`, to mark its own line.
-pub(super) fn fold(graph: &Graph, mut faults: Vec<Fault>, mut missing: Vec<Finding>) -> Vec<Finding> {
+pub(super) fn fold(graph: &Graph, faults: Vec<Fault>, mut missing: Vec<Finding>) -> Vec<Finding> {
+    let mut told = HashSet::new();
     for finding in missing.iter_mut().filter(|finding| finding.severity >= Severity::High) {
         let Some(account) = finding.account.clone() else { continue };
         let explained = |fault: &Fault| finding.permissions.iter().filter(|p| fault.explains(&account, p)).count();
-        let best = faults.iter_mut().map(|fault| (explained(fault), fault)).filter(|(count, _)| *count > 0);
-        let Some((count, fault)) = best.min_by_key(|(count, fault)| (!fault.comes_first, usize::MAX - count)) else {
+        let causes = faults.iter().map(|fault| (explained(fault), fault)).filter(|(count, _)| *count > 0);
+        let Some((count, fault)) = causes.max_by_key(|(count, fault)| (fault.comes_first, *count)) else {
             if accounts::is_left_to_user(graph, &account) {
                 finding.message += " The values name an account that the user supplies, along with its grants.";
                 finding.severity = Severity::Info;
@@ -70,18 +83,24 @@ pub(super) fn fold(graph: &Graph, mut faults: Vec<Fault>, mut missing: Vec<Findi
             continue;
         };
         finding.message += &format!(" {}", fault.reason);
-        if count < finding.permissions.len() {
-            continue;
+        if count == finding.permissions.len() {
+            finding.cause = format!("{} {}", fault.finding.rule, fault.finding.cause);
+            if fault.lends_fix {
+                finding.fix = fault.finding.fix.clone();
+            }
         }
-        finding.cause = format!("{} {}", fault.finding.rule, fault.finding.cause);
-        finding.fix = fault.finding.fix.clone();
-        if fault.comes_first {
+        if !fault.comes_first {
+            told.insert((fault.finding.rule, fault.finding.cause.clone()));
+        } else if count == finding.permissions.len() {
             finding.severity = Severity::Info;
-        } else if fault.finding.severity > Severity::Info {
-            fault.finding.message = format!("{} This is the cause of a missing-permission finding.", fault.reason);
-            fault.finding.severity = Severity::Info;
         }
     }
-    missing.extend(faults.into_iter().map(|fault| fault.finding));
+    for Fault { mut finding, reason, .. } in faults {
+        if told.contains(&(finding.rule, finding.cause.clone())) {
+            finding.message = format!("{reason} A missing-permission finding tells what this breaks.");
+            finding.severity = Severity::Info;
+        }
+        missing.push(finding);
+    }
     missing
 }

@@ -1,10 +1,12 @@
 //! Roles and bindings that the API server rejects, or changes without a word.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::causes::{Fault, anything_in};
 use super::{Wiring, accounts_in};
-use crate::checks::{Check, Family, Run, Severity};
+use crate::checks::{Check, Family, Finding, Run, Severity};
 use crate::manifest::{Json, Object, Owner};
 use crate::rbac::{Account, Defect};
 use crate::text;
@@ -23,29 +25,46 @@ pub(super) const INVALID: Check = Check {
 
 pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
     let own = wiring.graph.policy.defects.iter().filter(|defect| defect.object.owner == Owner::Release);
-    // A misspelt `verbs` is both an unknown key and a rule without verbs.
-    let by_part = own.chunk_by(|defect| (&defect.object.id, defect.pointer.split('/').take(3).collect_vec()));
-    by_part.into_iter().map(|(_, defects)| fault(wiring, &defects.collect_vec())).collect()
+    let mut faults = Vec::new();
+    for (_, defects) in &own.chunk_by(|defect| Arc::as_ptr(&defect.object)) {
+        let defects = defects.collect_vec();
+        // One slip often makes several defects: a misspelt `verbs` is an unknown key, and a rule without verbs.
+        if defects.iter().any(|defect| defect.rejected) {
+            faults.push(rejected(wiring, &defects));
+        } else {
+            faults.extend(defects.into_iter().map(unknown_key));
+        }
+    }
+    faults
 }
 
-fn fault(wiring: &Wiring, defects: &[&Defect]) -> Fault {
-    let Defect { object, pointer, fix, .. } = defects[0];
-    let problems = text::short_list(defects.iter().map(|defect| &defect.problem), 3);
-    let finding =
-        |message| INVALID.finding(object, object.locate(pointer), message).distinct_by(&problems).advising(fix);
-    if defects.iter().any(|defect| defect.rejected) {
-        let finding = finding(format!("The API server rejects {}, which fails the install: {problems}.", object.id));
-        let fault = Fault::new(finding).costing(&would_reach(wiring, object), [anything_in(None)]);
-        return Fault { comes_first: true, ..fault };
-    }
-    let is_in_rule = pointer.starts_with("/rules/");
-    let widens = is_in_rule && pointer.to_lowercase().contains("name");
+fn finding(defect: &Defect, message: String) -> Finding {
+    let Defect { object, pointer, problem, fix, .. } = defect;
+    let location = if pointer == "/apiVersion" { object.location() } else { object.locate(pointer) };
+    INVALID.finding(object, location, message).distinct_by(problem).advising(fix)
+}
+
+fn rejected(wiring: &Wiring, defects: &[&Defect]) -> Fault {
+    let object = &defects[0].object;
+    let problems = text::short_list(defects.iter().map(|defect| &defect.problem).unique(), 3);
+    let message = format!("The API server rejects {}, which fails the install: {problems}.", object.id);
+    let policy = &wiring.graph.policy;
+    let is_dropped = policy.role(&object.id).is_none() && policy.binding(&object.id).is_none();
+    let fault = Fault::new(finding(defects[0], message));
+    let fault = fault.costing(&would_reach(wiring, object), is_dropped.then(|| anything_in(None)));
+    Fault { comes_first: true, ..fault }
+}
+
+fn unknown_key(defect: &Defect) -> Fault {
+    let is_in_rule = defect.pointer.starts_with("/rules/");
+    let widens = is_in_rule && defect.pointer.to_lowercase().contains("name");
     let message = format!(
-        "In {}, {problems}. Helm 4 refuses the object. With Helm 3 the server drops the key{}.",
-        object.id,
+        "In {}, {}. Helm 4 refuses the object. With Helm 3 the server drops the key{}.",
+        defect.object.id,
+        defect.problem,
         if widens { ", so the rule grants more than it says" } else { "" }
     );
-    Fault::new(finding(message).rated(if is_in_rule { Severity::High } else { Severity::Medium }))
+    Fault::new(finding(defect, message).rated(if is_in_rule { Severity::High } else { Severity::Medium }))
 }
 
 /// The accounts that would gain from a rejected role or binding.

@@ -5,12 +5,12 @@ use serde_json::Value;
 
 use super::FACTS;
 use crate::graph::Graph;
-use crate::manifest::{Json, Object};
+use crate::manifest::{Catalog, Json, Object, Workload};
 use crate::rbac::Policy;
 use crate::text;
 
 /// Whether `text` holds `name` as a whole word.
-pub(super) fn has_word(text: &str, name: &str) -> bool {
+fn has_word(text: &str, name: &str) -> bool {
     let continues = |c: char| c.is_ascii_alphanumeric() || c == '-';
     text.match_indices(name)
         .any(|(at, _)| !text[..at].ends_with(continues) && !text[at + name.len()..].starts_with(continues))
@@ -20,6 +20,27 @@ pub(super) fn has_word(text: &str, name: &str) -> bool {
 /// custom resource, a flag, a variable or a line of a config file.
 pub(super) fn is_mentioned(graph: &Graph, name: &str, topic: &str) -> bool {
     mentioners(graph).any(|object| mentions(object.body(), name, topic, false))
+}
+
+/// Whether a flag or variable about `topic`, such as `--config-map-name`, gives `name` to a container.
+pub(super) fn is_told_of(workload: &Workload, name: &str, topic: &str) -> bool {
+    let mut lists = workload.containers().cartesian_product(["command", "args", "env"]);
+    lists.any(|((_, container), list)| {
+        // The kubelet reads a `valueFrom` on the pod's behalf.
+        let literal = container[list].as_array().into_iter().flatten().filter(|item| item.get("valueFrom").is_none());
+        mentions(&literal.cloned().collect(), name, topic, false)
+    })
+}
+
+/// Whether an operator would give this name to the account of one of the release's custom resources.
+pub(super) fn is_made_by_operator(graph: &Graph, name: &str) -> bool {
+    let mut custom = graph.release.objects.iter().filter(|object| !Catalog::is_built_in_group(&object.resource.group));
+    custom.any(|object| {
+        let own = &*object.id.name;
+        let rest = name.strip_prefix(own).or(name.strip_suffix(own)).unwrap_or_default().replace('-', "");
+        let mut parts = object.body().entries("/spec").map(|(key, _)| key).chain([&object.id.kind]);
+        rest.len() > 3 && parts.any(|part| part.to_lowercase().ends_with(&rest))
+    })
 }
 
 /// Whether the spec or data of something other than RBAC holds `name` at all.
@@ -43,7 +64,7 @@ fn mentioners(graph: &Graph) -> impl Iterator<Item = &Object> {
 }
 
 fn mentions(value: &Value, name: &str, topic: &str, is_on_topic: bool) -> bool {
-    let is_about = |text: &str| text.to_lowercase().contains(topic);
+    let is_about = |text: &str| text.to_lowercase().replace(['-', '_'], "").contains(topic);
     match value {
         Value::String(text) => has_word(text, name) && (is_on_topic || is_about(&text.replace(name, ""))),
         Value::Array(items) => {

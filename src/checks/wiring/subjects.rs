@@ -38,7 +38,9 @@ impl<'a> Seat<'a> {
     fn finding(&self, message: String) -> Finding {
         let (object, subject) = (&self.binding.object, &self.binding.subjects[self.index]);
         let location = object.locate(&format!("/subjects/{}/name", self.index));
-        DANGLING.finding(object, location, format!("{} {message}", object.id)).distinct_by(subject)
+        let finding = DANGLING.finding(object, location.clone(), format!("{} {message}", object.id));
+        // A template that makes one binding per namespace has one fault.
+        Finding { cause: format!("{location} {subject}"), ..finding }
     }
 
     fn grants(&self) -> Grants {
@@ -78,7 +80,11 @@ impl<'a> Seat<'a> {
             );
             return Some(self.meant_for(namesake, &format!("looks for its subject in {}", wanted.namespace), advice));
         }
-        if is_hard_coded_default || names::is_mentioned(graph, &wanted.name, "account") {
+        let name = &wanted.name;
+        if is_hard_coded_default
+            || names::is_mentioned(graph, name, "account")
+            || names::is_made_by_operator(graph, name)
+        {
             return None;
         }
         let message = format!("binds the account {wanted}, which the release does not create");

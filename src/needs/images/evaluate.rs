@@ -148,10 +148,17 @@ impl<'a> Evaluation<'a> {
         for Asking { permission, matching, guessed, .. } in asked.permissions {
             if self.scope.spend(size) {
                 let refusal = self.scope.call.on_failure.map_or(refusal, |handled| handled.min(refusal));
+                let refusal = if self.is_lock_shipped(&permission) { Refusal::Tolerated } else { refusal };
                 let need = Need::new(permission, self.asker, purpose, self.scope.call.location.clone());
                 self.needs.insert(Need { refusal, matching, guessed, alternatives: instead.clone(), ..need });
             }
         }
+    }
+
+    /// A chart that ships a Lease does so to spare its program the right to create one.
+    fn is_lock_shipped(&self, permission: &Permission) -> bool {
+        let mut objects = self.scope.container.release.all_objects();
+        (&*permission.verb, &*permission.resource) == ("create", "leases") && objects.any(|o| o.id.kind == "Lease")
     }
 
     /// For a request in an unknown namespace: the same in each other namespace where the account may hold something.

@@ -61,7 +61,7 @@ fn holds(condition: &str, line: &Line, target: &Target, container: &Container, m
         ("exists", _) => in_release().is_some(),
         ("reruns", _) => container.workload.object.hook.as_ref().is_none_or(|hook| {
             hook.events.iter().any(|event| {
-                !matches!(event, Event::PreInstall | Event::PostInstall | Event::PreDelete | Event::PostDelete)
+                matches!(event, Event::PreUpgrade | Event::PostUpgrade | Event::PreRollback | Event::PostRollback)
             })
         }),
         ("lingers", _) => {

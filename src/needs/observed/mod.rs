@@ -116,7 +116,8 @@ impl Observations {
 
     pub fn needs_of(&self, account: &Account) -> Vec<Need> {
         let needs = self.by_account.get(account).into_iter().flatten().flat_map(|(request, seen)| {
-            let purpose = if seen.kind == LogKind::Audit { "as the audit log shows" } else { "as a logged 403 shows" };
+            let purpose =
+                if seen.kind == LogKind::Audit { "according to the audit log" } else { "according to a logged 403" };
             seen.names.iter().map(move |name| {
                 let is_about_one = matches!(&*request.verb, "get" | "update" | "patch" | "delete") && !request.is_url;
                 let matching = if name.is_none() && is_about_one { Matching::SomeName } else { Matching::Request };

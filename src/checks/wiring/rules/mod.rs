@@ -12,8 +12,8 @@ use itertools::Itertools;
 
 use super::causes::Fault;
 use super::{FACTS, Wiring, accounts_in};
-use crate::checks::missing::lacks;
-use crate::checks::{Check, Family, Run, Severity};
+use crate::checks::missing::{caveat, lacks};
+use crate::checks::{Check, Family, Finding, Fix, Run, Severity};
 use crate::graph::{Completeness, Identity};
 use crate::manifest::Owner;
 use crate::rbac::{self, Account, Binding, Permission, Role, RoleRule, Rule};
@@ -44,7 +44,7 @@ struct Slip {
     severity: Severity,
     /// A habit of working charts, which is worth no word where another rule does the job.
     is_customary: bool,
-    /// No rule under a RoleBinding can grant what was meant.
+    /// No rule under a RoleBinding can grant what was meant. The problem is then only the resource's name.
     is_cluster_wide: bool,
 }
 
@@ -150,28 +150,50 @@ impl Review<'_> {
         let worst = judged.max_set_by_key(|((severity, _), ..)| *severity);
         let ((severity, _), source, first) = worst.first()?;
         let lost: BTreeSet<Permission> = worst.iter().flat_map(|((_, lost), ..)| lost).cloned().collect();
-        let slips = || worst.iter().map(|(.., slip)| slip);
+        let slips = worst.iter().map(|(.., slip)| slip).collect_vec();
+        let problems = text::short_list(slips.iter().map(|slip| &slip.problem).unique(), 3);
         let object = &self.role.object;
-        let reason = format!("In {}, {}.", object.id, text::short_list(slips().map(|slip| &slip.problem).unique(), 3));
-        let who = text::short_list(self.accounts(), 2);
-        let outcome = match (lost.is_empty(), who.is_empty()) {
-            (true, _) if first.meant.permission_count() > 0 => " Another rule grants what it means.".to_owned(),
-            (true, _) => String::new(),
-            (false, true) => format!(" Those who get the role cannot {}.", lacks(&lost)),
-            (false, false) => format!(" So {who} cannot {}.", lacks(&lost)),
-        };
-        let mut finding = INEFFECTIVE.finding(object, source.location(), format!("{reason}{outcome}")).rated(*severity);
-        finding = finding.distinct_by(&first.problem).about(lost.iter().cloned());
-        finding.account = self.accounts().exactly_one().ok().cloned();
-        let lost = rbac::compact(&lost);
-        if !lost.is_empty() || first.meant.permission_count() == 0 {
-            let rules = lost.values().flatten().unique().map(Rule::to_yaml).join("");
-            finding = finding.advising(slips().map(|slip| &slip.advice).unique().take(3).join(" ")).pasting(rules);
+        let reason = if first.is_cluster_wide {
+            format!("{} lists {problems}, but a RoleBinding grants nothing at cluster scope.", object.id)
         } else {
-            finding = finding.advising("Remove that part of the rule.");
-        }
-        let lost = lost.into_iter().flat_map(|(scope, rules)| rules.into_iter().map(move |rule| (scope.clone(), rule)));
-        Some(Fault { reason, ..Fault::new(finding).costing(self.accounts(), lost) })
+            format!("In {}, {problems}.", object.id)
+        };
+        let is_covered = lost.is_empty() && first.meant.permission_count() > 0;
+        let outcome = match text::short_list(self.accounts(), 2) {
+            _ if is_covered => " Another rule grants what was meant.".to_owned(),
+            _ if lost.is_empty() => String::new(),
+            who if who.is_empty() => format!(" Those who get the role cannot {}.", lacks(&lost)),
+            who => format!(" So {who} cannot {}.", lacks(&lost)),
+        };
+        let finding = Finding {
+            severity: *severity,
+            account: self.accounts().exactly_one().ok().cloned(),
+            // A template that makes one role per namespace has one fault.
+            cause: format!("{} {}", source.location(), first.problem),
+            fix: if is_covered {
+                Fix { advice: "Remove that part of the rule.".into(), ..Fix::default() }
+            } else {
+                self.fix(&slips, &lost)
+            },
+            ..INEFFECTIVE.finding(object, source.location(), format!("{reason}{outcome}")).about(lost.iter().cloned())
+        };
+        let lost = rbac::compact(&lost).into_iter();
+        let lost = lost.flat_map(|(scope, rules)| rules.into_iter().map(move |rule| (scope.clone(), rule)));
+        Some(Fault { reason, lends_fix: !first.is_cluster_wide, ..Fault::new(finding).costing(self.accounts(), lost) })
+    }
+
+    fn fix(&self, slips: &[&Slip], lost: &BTreeSet<Permission>) -> Fix {
+        let identity = self.identities().next();
+        let caveat = identity.and_then(|identity| caveat(self.wiring.graph, identity, lost));
+        let advice = slips.iter().map(|slip| &slip.advice).unique().take(3).chain(&caveat).join(" ");
+        let rules = rbac::compact(lost).values().flatten().unique().map(Rule::to_yaml).join("");
+        let yaml = match identity.filter(|_| slips.iter().all(|slip| slip.is_cluster_wide)) {
+            Some(Identity { account, .. }) => {
+                rbac::role_and_binding(&format!("{}-cluster", account.name), None, &rules, account)
+            }
+            None => rules,
+        };
+        Fix { advice, yaml }
     }
 }
 

@@ -5,23 +5,23 @@ use itertools::{Itertools, iproduct};
 use super::{Review, Slip, narrowed};
 use crate::checks::Severity;
 use crate::checks::wiring::names::{self, Stems};
-use crate::manifest::{ApiResource, Known, Object};
+use crate::graph::Identity;
+use crate::manifest::{ApiResource, Known, Object, Workload};
 use crate::rbac::{Permission, Rule};
 
 pub(super) fn slips(review: &Review, rule: &Rule) -> Vec<Slip> {
     let catalog = &review.wiring.graph.release.catalog;
     let mut slips = Vec::new();
     for (group, written) in iproduct!(&rule.api_groups, &rule.resources).filter(|_| !rule.resource_names.is_empty()) {
-        let resource = catalog.of_plural(group, written.split('/').next().unwrap_or_default());
-        // The names of signers and the like are not those of objects, and may hold a `*`.
-        if resource.is_some_and(|resource| resource.known == Known::Virtual) {
-            continue;
-        }
         let rule = narrowed(rule, group, written);
-        slips.extend(pattern(&rule));
-        if let Some(resource) = resource.filter(|resource| resource.known != Known::Retired) {
+        // Where no object stands behind the resource, as with signers, a name may mean anything.
+        let resource = catalog.of_plural(group, written.split('/').next().unwrap_or_default());
+        if let Some(resource) = resource.filter(|resource| !matches!(resource.known, Known::Retired | Known::Virtual)) {
+            slips.extend(pattern(&rule));
             slips.extend(pinned_create(review, &rule, resource));
             slips.extend(rule.resource_names.iter().filter_map(|name| drifted(review, &rule, resource, name)));
+        } else if written == "*" {
+            slips.extend(pattern(&rule));
         }
     }
     slips
@@ -70,16 +70,20 @@ fn drifted(review: &Review, rule: &Rule, resource: &ApiResource, name: &str) -> 
     if objects.is_empty() || name.is_empty() || objects.iter().any(|object| object.id.name == name) {
         return None;
     }
+    let mut unpinned = objects.into_iter().filter(|object| !rule.resource_names.contains(&object.id.name));
     let stems = Stems::of(graph);
-    let is_meant =
-        |object: &&Object| !rule.resource_names.contains(&object.id.name) && stems.are_alike(name, &object.id.name);
-    let meant = objects.into_iter().find(is_meant)?;
+    let alike = unpinned.clone().find(|object| stems.are_alike(name, &object.id.name));
+    let is_wanted = |object: &&Object| {
+        let is_told = |workload: &Workload| names::is_told_of(workload, &object.id.name, &resource.singular);
+        review.identities().flat_map(Identity::workloads).any(is_told)
+            && rule.verbs.iter().all(|verb| !review.is_granted(&Permission::on(verb, object)))
+    };
+    let meant = alike.or_else(|| unpinned.find(is_wanted).filter(|_| graph.is_own_name(name)))?;
     if review.is_granted(&Permission::on_kind_of("create", meant)) || names::is_spelt_out(graph, name) {
         return None;
     }
     let actual = &meant.id.name;
     let problem = format!("no {} is named `{name}` (did you mean `{actual}`?)", resource.kind);
     let advice = format!("Name it with the expression that names the object ({}).", meant.location());
-    let slip = Slip::new(problem, advice, Rule { resource_names: vec![actual.clone()], ..rule.clone() });
-    Some(Slip { is_customary: true, ..slip })
+    Some(Slip::new(problem, advice, Rule { resource_names: vec![actual.clone()], ..rule.clone() }))
 }

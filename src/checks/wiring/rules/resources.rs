@@ -136,9 +136,10 @@ impl<'a> Lookup<'a> {
         }
         if !is_closed {
             let resource = nearest(listed).filter(|resource| strsim::osa_distance(lower, &resource.plural) == 1)?;
-            let is_sure =
-                matches!(resource.known, Known::Served | Known::Defined) && resource.plural.len() != lower.len();
-            return Some((resource, if is_sure { Severity::High } else { Severity::Medium }));
+            // Sibling kinds can differ in one letter, as `vmagents` and `vlagents` do.
+            let is_sure = resource.plural.len() != lower.len();
+            let severity = if is_sure { Severity::High } else { Severity::Medium };
+            return (resource.known != Known::WellKnown).then_some((resource, severity));
         }
         let elsewhere = || self.live().filter(|resource| resource.known == Known::Served).find(is_other_name);
         Some((elsewhere().or_else(|| nearest(listed))?, Severity::High))

@@ -233,6 +233,8 @@ fn leader_election_on_any_image_accepts_any_lock() {
     let operator = |flags: &str| pod(&format!("acme/operator --leader-elect {flags}"));
     operator("").has(&["!operator: its profile covers only some of its calls"]);
     let lease = "{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, update], resourceNames: [a]}";
+    assert!(!operator("").is_met_by("apps", lease));
+    let lease = &format!("{lease}, {{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}}");
     let config_map = "{apiGroups: [''], resources: [configmaps], verbs: [get, update]}";
     assert!(operator("").is_met_by("apps", lease));
     assert!(operator("").is_met_by("kube-system", lease));
