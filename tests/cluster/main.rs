@@ -6,4 +6,5 @@ mod support;
 mod authorizer;
 mod control_plane;
 mod demo;
+mod helm;
 mod kubectl;

@@ -16,6 +16,9 @@ use crate::text;
 /// Places, counts and versions, which change while the trouble stays.
 static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"\S+\.\w+:\d+|(^|[\s:(])v?\d+(\.\d+)*\b"));
 
+const WIDE_RULES: [&str; 2] = ["cluster-admin", "wildcard-grant"];
+const GRANT_RULES: [&str; 4] = ["wildcard-grant", "secret-read", "escalate-or-bind", "risky-grant"];
+
 /// The findings of one audit, to be looked up by those of another.
 pub struct Lineage<'a> {
     by_holder: HashMap<(&'static str, Option<Account>), Vec<&'a Merged>>,
@@ -63,7 +66,12 @@ impl<'a> Lineage<'a> {
     /// Whether we, as the base, had all of this finding: as severe, and in each declared variant that shows it now.
     pub fn is_inherited(&self, merged: &Merged, shared: &Shared) -> bool {
         let finding = &merged.finding;
-        let kin = self.kin(merged).into_iter().filter(|ours| ours.finding.severity >= finding.severity).collect_vec();
+        let kin = self
+            .kin(merged)
+            .into_iter()
+            .chain(self.wider(finding))
+            .filter(|ours| ours.finding.severity >= finding.severity)
+            .collect_vec();
         let earlier = kin.iter().map(|ours| &ours.finding).collect_vec();
         let was_held =
             |permission| earlier.iter().flat_map(|ours| &ours.permissions).any(|held| self.takes_in(held, permission));
@@ -78,6 +86,16 @@ impl<'a> Lineage<'a> {
             && finding.permissions.iter().all(was_held)
             && (is_defined_by_permissions || self.adds_no_word(finding, &earlier))
             && !merged.runs.iter().any(has_spread_to)
+    }
+
+    /// A rule that spells out part of an earlier wildcard is a step forward, and no new trouble.
+    fn wider(&self, finding: &Finding) -> impl Iterator<Item = &'a Merged> {
+        let is_about_grant = finding.account.is_some() && GRANT_RULES.contains(&finding.rule);
+        let rules = WIDE_RULES.into_iter().filter(move |_| is_about_grant);
+        let candidates = rules.filter_map(|rule| self.by_holder.get(&(rule, finding.account.clone()))).flatten();
+        candidates.copied().filter(|ours| {
+            ours.finding.permissions.iter().any(|wide| finding.permissions.iter().any(|part| self.takes_in(wide, part)))
+        })
     }
 
     /// Whether `wide` is `narrow`, or more than it.

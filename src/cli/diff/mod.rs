@@ -65,7 +65,9 @@ pub fn run(args: &Args) -> Result<u8> {
         disguise: snapshot.as_ref().map(Snapshot::disguise),
     };
     let configs: Vec<_> = pairs.iter().map(|pair| differ.base_config(pair, snapshot.as_mut())).collect();
-    let review = |(pair, config): (&Pair, _)| Some((pair.label(), differ.review(pair, config).transpose()?));
+    let review = |(pair, config): (&Pair, _)| {
+        Some((pair.label(), Failure::catching(|| differ.review(pair, config)).transpose()?))
+    };
     let parts: Vec<_> = pairs.par_iter().zip(configs).with_max_len(1).filter_map(review).collect();
     head_jobs.finish();
     if parts.is_empty() {

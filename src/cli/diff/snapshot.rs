@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::git::Commit;
 use crate::error::{Failure, Result};
 use crate::scratch::Scratch;
-use crate::{limits, text};
+use crate::{boundary, limits, text};
 
 /// How git holds a file whose content is in Git LFS.
 const LFS_POINTER: &[u8] = b"version https://git-lfs";
@@ -104,6 +104,7 @@ impl Snapshot {
     /// Copies in a file or folder of the work tree, for what git does not hold.
     pub fn borrow(&self, source: &Path, destination: &str) -> Result<()> {
         for (relative, file) in files_at(source) {
+            boundary::check(&self.commit.root, &file)?;
             if let Some(copy) = join(destination, &relative.to_string_lossy()) {
                 self.scratch.write(&copy, &text::read_file(&file)?)?;
             }
