@@ -2,12 +2,13 @@
 //!
 //! The grants start as every verb on every kind in use, so they owe nothing to our model. Then one is taken away.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::objects::{KINDS, RBAC, binding, object, role, rule};
+use super::objects::{KINDS, RBAC, binding, object, resource_of, role, rule};
 
 /// `list` and `watch` go together: with only one of them, Helm 4's watcher is a race.
 const VERBS: [&[&str]; 6] = [&["get"], &["create"], &["patch"], &["update"], &["delete"], &["list", "watch"]];
@@ -46,7 +47,7 @@ fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
 impl Case {
     pub fn generate(seed: u64, major: u8, home: &str, away: &str) -> Self {
         use Roles::{Added, Dropped, Narrowed, OutsideTheChart, Unchanged, Widened};
-        let rng = &mut Rng::with_seed(seed);
+        let rng = &mut Rng::with_seed(seed * 10 + u64::from(major));
         let roles =
             pick(rng, &[OutsideTheChart, OutsideTheChart, Unchanged, Unchanged, Widened, Narrowed, Added, Dropped]);
         let mut case = Self {
@@ -82,7 +83,14 @@ impl Case {
             2 if case.flags.contains(&"--wait=legacy") || major == 3 => pick(rng, &for_waiting.concat()),
             _ => pick(rng, &in_use),
         };
-        let taken = (scope, group, resource, VERBS[pick(rng, &[0, 0, 1, 1, 2, 2, 3, 4, 4, 5])]);
+        // Most verbs matter to few upgrades, so the likely ones come up more often.
+        let is_there = |objects: &[Value]| objects.iter().filter(|o| resource_of(o) == resource).count();
+        let likely: &[usize] = match is_there(&case.new).cmp(&is_there(&case.old)) {
+            Ordering::Greater => &[0, 1, 1, 1, 1, 2, 4, 5],
+            Ordering::Less => &[0, 0, 4, 4, 4, 2],
+            Ordering::Equal => &[0, 1, 2, 2, 2, 2, 3, 4, 5],
+        };
+        let taken = (scope, group, resource, VERBS[pick(rng, likely)]);
         let fewer = all.iter().filter(|grant| **grant != taken).cloned().collect();
         let [all, fewer] = [&all, &fewer].map(|grants| roles_of(grants, home, away));
         let at_home = |roles: &[Value]| roles.iter().filter(|o| o["metadata"]["namespace"] != away).cloned().collect();
@@ -162,7 +170,7 @@ fn flags(rng: &mut Rng, major: u8) -> Vec<&'static str> {
         _ => &[&[], &[], &[], &["--server-side=false"], &["--server-side=false", "--force-replace"]],
     };
     // Pruning starts only at the tenth revision, which we report ahead of time.
-    [&["--history-max=0"], pick(rng, waiting), pick(rng, applying)].concat()
+    [&["--history-max=0"][..], pick(rng, waiting), pick(rng, applying)].concat()
 }
 
 fn roles_of(grants: &BTreeSet<Grant>, home: &str, away: &str) -> Vec<Value> {

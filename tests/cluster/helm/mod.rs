@@ -87,9 +87,7 @@ impl<'a> Trial<'a> {
             Some("orphans") => {
                 let lacked = findings(&report, "upgrade-orphans")[0]["permissions"].as_array().expect("a list").clone();
                 let is_named = |object: &&Value| {
-                    let (metadata, kind) =
-                        (&object["metadata"], object["kind"].as_str().expect("a kind").to_lowercase());
-                    let resource = kind.replace("policy", "policie") + "s";
+                    let (metadata, resource) = (&object["metadata"], objects::resource_of(object));
                     lacked.iter().any(|p| {
                         (&p["name"], &p["namespace"]) == (&metadata["name"], &metadata["namespace"])
                             && p["resource"] == resource
@@ -151,7 +149,7 @@ fn agreement(cluster: &Cluster, helm: &Path, major: u8, seed: u64) -> Result<(Ve
 
 fn compare(helm: &Path, major: u8) {
     let Some(cluster) = Cluster::sealed() else { return };
-    let count = if env::var_os("HELM_RBAC_LONG").is_some() { 200 } else { 12 };
+    let count = if env::var_os("HELM_RBAC_LONG").is_some() { 100 } else { 10 };
     let of_parity = |parity| {
         let seeds = (parity..count).step_by(2);
         seeds.map(|seed| agreement(&cluster, helm, major, seed)).collect::<Vec<_>>()

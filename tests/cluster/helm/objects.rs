@@ -19,6 +19,10 @@ pub const KINDS: [(&str, &str, &str); 11] = [
     ("Lease", "coordination.k8s.io", "leases"),
 ];
 
+pub fn resource_of(object: &Value) -> String {
+    object["kind"].as_str().expect("a kind").to_lowercase().replace("policy", "policie") + "s"
+}
+
 fn header(group: &str, kind: &str, name: &str, namespace: Option<&str>, rest: Value) -> Value {
     let mut object = rest;
     object["apiVersion"] = json!(format!("{group}/v1").trim_start_matches('/'));
