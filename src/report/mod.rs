@@ -9,7 +9,7 @@ mod model;
 mod sarif;
 pub mod table;
 
-pub use model::{AccountChange, AccountEntry, Change, Changes, Entry, Report};
+pub use model::{AccountChange, AccountEntry, Entry, Report};
 
 use crate::checks::Severity;
 

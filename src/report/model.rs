@@ -163,6 +163,16 @@ pub struct AccountChange {
 }
 
 impl AccountChange {
+    /// One line for each gain and loss, as in a patch.
+    pub(super) fn signed_lines(&self) -> String {
+        let signed = ['+', '-'].into_iter().zip(self.phrases());
+        signed
+            .flat_map(|(sign, phrases)| {
+                phrases.into_iter().map(move |phrase| format!("{sign} {}", text::one_line(&phrase)))
+            })
+            .join("\n")
+    }
+
     /// The gains and the losses, with one phrase for each rule or unknown role.
     pub(super) fn phrases(&self) -> [Vec<String>; 2] {
         [(&self.gained, &self.gained_roles), (&self.lost, &self.lost_roles)].map(|(permissions, roles)| {

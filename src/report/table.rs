@@ -121,15 +121,7 @@ fn continued(command: &str, width: u16) -> String {
 }
 
 fn gains_and_losses(changes: &Changes, style: &Style) -> String {
-    let row = |change: &super::AccountChange| {
-        let signed =
-            |(sign, phrases): (char, Vec<String>)| phrases.into_iter().map(move |phrase| format!("{sign} {phrase}"));
-        [
-            change.account.clone(),
-            ['+', '-'].into_iter().zip(change.phrases()).flat_map(signed).join("\n"),
-            change.when.clone(),
-        ]
-    };
+    let row = |change: &super::AccountChange| [change.account.clone(), change.signed_lines(), change.when.clone()];
     let widenings = changes.widenings.iter().map(|line| wrap(line, "+ ", "  ", style.width)).join("");
     if changes.accounts.is_empty() {
         return widenings;

@@ -1,11 +1,12 @@
 //! The report as a pull request comment.
 
 mod escape;
+mod tables;
 
 use itertools::Itertools;
 
-use super::model::{AccountChange, Change, Entry, Report};
-use super::{Style, inert, url_path};
+use super::model::{AccountChange, Change, Changes, Entry, Report};
+use super::{Style, inert};
 use crate::graph::Completeness;
 use crate::text;
 use escape::{block, code, prose};
@@ -14,7 +15,8 @@ use escape::{block, code, prose};
 const MARKER: &str = "<!-- helm-rbac -->";
 /// GitHub refuses a comment past 65,536 characters.
 const MAX_BYTES: usize = 59_000;
-const PHRASES_PER_CELL: usize = 6;
+/// Kept back for the verdict, the headings and the count of what is left out.
+const FRAME_BYTES: usize = 2_000;
 
 /// Takes whole items while they fit, and counts the rest.
 struct Room {
@@ -45,100 +47,86 @@ impl Room {
 }
 
 pub fn write(report: &Report, style: &Style) -> String {
-    let icon = ["✅", "❌", "⚠️"][usize::from(report.exit_status(style))];
-    let is_unchanged =
-        report.changes.as_ref().is_some_and(|changes| changes.accounts.is_empty()) && report.errors.is_empty();
-    let unchanged = if is_unchanged { " No permission changes." } else { "" };
-    let mut sections = vec![format!("{MARKER}\n{icon} **helm-rbac** · {}{unchanged}\n", report.verdict(style))];
-    let mut room = Room { bytes: MAX_BYTES - 1_500, left_out: Vec::new() };
-    let mut push =
-        |heading: &str, body: String| sections.extend((!body.is_empty()).then(|| format!("{heading}{body}")));
+    let none = Changes::default();
+    let changes = report.changes.as_ref().unwrap_or(&none);
+    let mut room = Room { bytes: MAX_BYTES - FRAME_BYTES, left_out: Vec::new() };
+    let under = |heading: &str, body: String| if body.is_empty() { body } else { format!("{heading}{body}") };
+    let bullet = |line: &String| format!("- {}\n", prose(line));
 
     let errors =
         report.errors.iter().map(|error| block("text", &format!("error: {}\nhelp: {}", error.message, error.help)));
-    push("", room.lines("error", 6, errors));
-    let changes = report.changes.iter();
-    let config = changes.clone().flat_map(|changes| &changes.config).map(|line| format!("> - {}\n", prose(line)));
-    push(
-        "> [!WARNING]\n> **This change edits what the audit checks or hides.**\n",
-        room.lines("config change", 4, config),
-    );
+    let errors = room.lines("error", 6, errors);
+    let config = room.lines("config change", 4, changes.config.iter().map(|line| format!("> {}", bullet(line))));
+    let notes = room.lines("note", 6, changes.notes.iter().map(bullet));
+    let widenings = room.lines("widening", 6, changes.widenings.iter().map(bullet));
 
-    let notes = changes.clone().flat_map(|changes| &changes.notes).map(|line| format!("- {}\n", prose(line)));
-    push("", room.lines("note", 6, notes));
-
-    let entries = report.listed(style).map(|entry| (inert(&row(entry, style)), inert(&details(entry)))).collect();
-    let share = if report.changes.is_some() { 2 } else { 1 };
-    let (rows, mut folded): (String, String) =
-        room.fit("finding", share, entries, |(row, details)| row.len() + details.len()).into_iter().unzip();
-    push("| | Finding | Account | What | Variants |\n|---|---|---|---|---|\n", rows);
-    let accounts = changes.clone().flat_map(|changes| &changes.accounts).map(account_row);
-    push("| Account | Gains | Loses | Variants |\n|---|---|---|---|\n", room.lines("account", 1, accounts));
-    let widenings = changes.flat_map(|changes| &changes.widenings).map(|line| format!("- {}\n", prose(line)));
-    push("", room.lines("widening", 2, widenings));
-
-    if !is_unchanged || !folded.is_empty() {
-        let remarks = report.remarks(style).into_iter().chain(blind_spots(report));
-        folded += &room.lines("note", 1, remarks.map(|remark| format!("- {}\n", prose(&remark))));
+    // Every row comes before any details, since a row is what tells the reader to look further.
+    let rows = report.listed(style).map(|entry| (entry, tables::finding_row(entry, style))).collect();
+    let (entries, findings): (Vec<_>, Vec<_>) =
+        room.fit("finding", 2, rows, |(_, row)| tables::bytes(row)).into_iter().unzip();
+    let accounts = room.fit("account", 2, changes.accounts.iter().map(tables::account_row).collect(), tables::bytes);
+    let explained = entries.into_iter().filter(|entry| entry.change != Some(Change::Fixed));
+    let mut folded = room.lines("explanation", 1, explained.map(|entry| details(entry, style)));
+    folded += &room.lines("permission list", 1, changes.accounts.iter().filter_map(whole_list));
+    if !is_quiet(report) || !folded.is_empty() {
+        folded += &room.lines(
+            "note",
+            1,
+            report.remarks(style).into_iter().chain(blind_spots(report)).map(|line| bullet(&line)),
+        );
     }
-    push(
-        "<details><summary>Details and fixes</summary>\n\n",
-        if folded.is_empty() { folded } else { folded + "\n</details>\n" },
-    );
-    if !room.left_out.is_empty() {
-        sections.push(format!(
-            "Left out to fit one comment: {}. `--format json` has everything.\n",
-            text::and_list(room.left_out)
-        ));
-    }
-    sections.join("\n")
+
+    let left_out = (!room.left_out.is_empty()).then(|| {
+        format!("Left out to fit one comment: {}. `--format json` has everything.\n", text::and_list(room.left_out))
+    });
+    let sections = [
+        verdict(report, style),
+        errors,
+        under("> [!WARNING]\n> **This change edits what the audit checks or hides.**\n", config),
+        notes,
+        tables::table(tables::FINDING_HEADER, &findings),
+        tables::table(tables::ACCOUNT_HEADER, &accounts),
+        under("Allow lists that admission policies read:\n", widenings),
+        if folded.is_empty() {
+            folded
+        } else {
+            format!("<details><summary>Details and fixes</summary>\n\n{folded}\n</details>\n")
+        },
+        left_out.unwrap_or_default(),
+    ];
+    inert(&sections.iter().filter(|section| !section.is_empty()).join("\n"))
 }
 
-fn row(entry: &Entry, style: &Style) -> String {
-    let standing = match entry.change {
-        Some(Change::Fixed) => "✅&nbsp;fixed".to_owned(),
-        Some(Change::New) => format!("new, **{}**", entry.severity),
-        _ => format!("**{}**", entry.severity),
-    };
-    let place =
-        code(&format!("{}:{}", entry.location.file.rsplit('/').next().unwrap_or_default(), entry.location.line));
-    // A fixed finding's line is one of the base, which a link to the head would miss.
-    let place = match style.link_base.as_ref().filter(|_| entry.change != Some(Change::Fixed)) {
-        Some(base) => format!(
-            "[{place}]({}/{}#L{})",
-            base.trim_end_matches('/'),
-            url_path(&entry.location.file),
-            entry.location.line
-        ),
-        None => place,
-    };
-    let headline = entry.message.split_inclusive(". ").next().unwrap_or_default();
-    format!(
-        "| {standing} | {}<br>{place} | {} | {} | {} |\n",
-        code(entry.rule),
-        code(&entry.subject()),
-        prose(headline),
-        prose(&entry.when)
-    )
+/// A diff that we could make in full, and that changes nobody's permissions.
+fn is_quiet(report: &Report) -> bool {
+    let changes = report.changes.as_ref().filter(|_| report.errors.is_empty());
+    changes
+        .is_some_and(|changes| changes.accounts.is_empty() && changes.widenings.is_empty() && changes.notes.is_empty())
 }
 
-fn details(entry: &Entry) -> String {
-    if entry.change == Some(Change::Fixed) {
-        return String::new();
-    }
-    let mut out = format!("**{}** at {}: {}\n\n", entry.rule, code(&entry.location.to_string()), prose(&entry.message));
+fn verdict(report: &Report, style: &Style) -> String {
+    let hides = report.changes.as_ref().is_some_and(|changes| !changes.config.is_empty());
+    let icon = match report.exit_status(style) {
+        0 if !hides => "✅",
+        1 => "❌",
+        _ => "⚠️",
+    };
+    let unchanged = if is_quiet(report) { " No permission changes." } else { "" };
+    format!("{MARKER}\n{icon} **helm-rbac** · {}{unchanged}\n", report.verdict(style))
+}
+
+fn details(entry: &Entry, style: &Style) -> String {
+    let place = tables::linked(&entry.location.to_string(), entry, style);
+    let mut out = format!("**{}** at {place}: {}\n\n", entry.rule, prose(&entry.message));
     out.extend(entry.reproduce.iter().map(|command| block("sh", command) + "\n"));
     out += &format!("Fix: {}\n\n", prose(&entry.fix.advice));
     if entry.fix.yaml.is_empty() { out } else { out + &block("yaml", &entry.fix.yaml) + "\n" }
 }
 
-fn account_row(change: &AccountChange) -> String {
-    let cell = |phrases: Vec<String>| {
-        let more = phrases.len().checked_sub(PHRASES_PER_CELL + 1).map(|extra| format!("and {} more", extra + 1));
-        phrases.iter().take(PHRASES_PER_CELL).map(|phrase| code(phrase)).chain(more).join("<br>")
-    };
-    let [gains, losses] = change.phrases().map(cell);
-    format!("| {} | {gains} | {losses} | {} |\n", code(&change.account), prose(&change.when))
+/// All of an account's gains and losses, where its row has only the first.
+fn whole_list(change: &AccountChange) -> Option<String> {
+    let is_cut = change.phrases().iter().any(|phrases| phrases.len() > tables::PHRASES_PER_CELL);
+    is_cut.then(|| format!("{}:\n\n{}\n", code(&change.account), block("diff", &change.signed_lines())))
 }
 
 fn blind_spots(report: &Report) -> impl Iterator<Item = String> {
