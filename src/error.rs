@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub const LIMIT_HELP: &str = "this is far beyond any real chart; docs/limits.md lists the limits";
+
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Failure {
     pub message: String,
@@ -30,7 +32,7 @@ impl Failure {
     }
 
     pub fn limit(what: impl fmt::Display) -> Self {
-        Self::new(what.to_string(), "this is far beyond any real chart; docs/limits.md lists the limits")
+        Self::new(what.to_string(), LIMIT_HELP)
     }
 }
 

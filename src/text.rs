@@ -31,6 +31,10 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(decode(&read_file(path)?))
 }
 
+pub fn read_stdin() -> Result<String> {
+    Ok(decode(&read_bytes(std::io::stdin(), "standard input")?))
+}
+
 /// For `map_err`, on a file that cannot be opened or read.
 pub fn unreadable<E: Display>(name: impl Display) -> impl FnOnce(E) -> Failure {
     Failure::wrap(format!("cannot read {name}"), "check the path, and that the file is whole and readable")

@@ -236,6 +236,7 @@ fn secret_values_reach_no_output() {
     let others = [
         vec!["needs", "--format", "json"],
         vec!["objects", "--format", "json"],
+        vec!["graph"],
         vec!["suggest", "--account", "default/default"],
         vec!["audit", "--format", "json", "--set", "db.password=c4nary-typed,extra.code=c4nary-code"],
     ];

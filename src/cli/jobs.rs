@@ -44,6 +44,10 @@ fn observe(audit_logs: &[PathBuf], logs: &[PathBuf], folder: &Path) -> Result<Ar
     Ok(Arc::new(observations))
 }
 
+fn read_values(path: &Path) -> Result<ValuesFile> {
+    if path == Path::new("-") { ValuesFile::new("-".to_owned(), text::read_stdin()?) } else { ValuesFile::read(path) }
+}
+
 fn read_all(paths: &[PathBuf], folder: &Path) -> Result<Vec<Arc<Document>>> {
     paths.iter().map(|path| read_manifests(&folder.join(path))).flatten_ok().collect()
 }
@@ -58,7 +62,7 @@ impl<'a> Jobs<'a> {
             } else {
                 path.to_string_lossy().split(',').map(PathBuf::from).collect()
             };
-            user.files.extend(listed.iter().map(|path| ValuesFile::read(path)).collect::<Result<Vec<_>>>()?);
+            user.files.extend(listed.iter().map(|path| read_values(path)).collect::<Result<Vec<_>>>()?);
         }
         let flags = [
             ("--set-json", &options.set_json),
@@ -123,14 +127,14 @@ impl<'a> Jobs<'a> {
     }
 
     pub fn config(&self, input: &Input) -> Result<Config> {
-        match (&self.options.config, input) {
-            (Some(path), _) => Config::read(path, &text::display_path(path)),
-            (None, Input::Chart { path, label, .. }) if path.join(FILE_NAME).is_file() => {
-                crate::boundary::check(path, &path.join(FILE_NAME))?;
-                Config::read(&path.join(FILE_NAME), &text::display_path(&Path::new(label).join(FILE_NAME)))
-            }
-            _ => Ok(Config::default()),
+        if let Some(path) = &self.options.config {
+            return Config::read(path, &text::display_path(path));
         }
+        let Input::Chart { path, label, .. } = input else { return Ok(Config::default()) };
+        let names = [PathBuf::from(FILE_NAME), Path::new(FILE_NAME).with_extension("yml")];
+        let Some(name) = names.iter().find(|name| path.join(name).is_file()) else { return Ok(Config::default()) };
+        crate::boundary::check(path, &path.join(name))?;
+        Config::read(&path.join(name), &text::display_path(&Path::new(label).join(name)))
     }
 
     /// None for a library chart that was only found in a folder.

@@ -30,7 +30,7 @@ pub fn manifest_files(path: &Path) -> Result<Vec<PathBuf>> {
 /// The documents of a file, of every manifest in a folder, or of standard input for `-`.
 pub fn read_manifests(path: &Path) -> Result<Vec<Arc<Document>>> {
     if path == Path::new("-") {
-        return parse_stream("<stdin>", &text::decode(&text::read_bytes(std::io::stdin(), "standard input")?));
+        return parse_stream("<stdin>", &text::read_stdin()?);
     }
     let (mut documents, allowance) = (Vec::new(), Allowance::default());
     for file in manifest_files(path)? {

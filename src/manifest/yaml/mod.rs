@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::Json;
 
-use crate::error::Failure;
+use crate::error::{Failure, LIMIT_HELP};
 use crate::{limits, text};
 use reader::Reader;
 pub use size::Allowance;
@@ -23,7 +23,8 @@ pub struct YamlError {
     pub message: String,
     /// Counted from 1, within the text that was parsed.
     pub line: Option<usize>,
-    is_limit: bool,
+    /// Advice that fits better than the caller's.
+    help: Option<&'static str>,
 }
 
 impl From<serde_yaml::Error> for YamlError {
@@ -34,7 +35,7 @@ impl From<serde_yaml::Error> for YamlError {
         match message.rsplit(": ").next() {
             Some("recursion limit exceeded") => Self { line, ..Self::limit("the document nests too deep") },
             Some("repetition limit exceeded" | reader::TOO_LARGE) => Self { line, ..Self::limit(reader::TOO_LARGE) },
-            _ => Self { message, line, is_limit: false },
+            _ => Self { message, line, help: None },
         }
     }
 }
@@ -47,7 +48,7 @@ impl fmt::Display for YamlError {
 
 impl YamlError {
     fn limit(message: impl Into<String>) -> Self {
-        Self { message: message.into(), line: None, is_limit: true }
+        Self { message: message.into(), line: None, help: Some(LIMIT_HELP) }
     }
 
     /// The same error, in a document that starts after `lines_before` lines of its file.
@@ -58,13 +59,10 @@ impl YamlError {
     /// Words the error for a file that a user typed, with the line and the nearest known key.
     pub fn in_file(self, file: impl fmt::Display, help: &str) -> Failure {
         let place = self.line.map_or(file.to_string(), |line| format!("{file}:{line}"));
-        if self.is_limit {
-            return Failure::limit(format!("{place}: {}", self.message));
-        }
         let unknown = self.message.split_once("unknown field ").or(self.message.split_once("unknown variant "));
         let mut quoted = unknown.into_iter().flat_map(|(_, rest)| rest.split('`').skip(1).step_by(2));
         let guess = quoted.next().and_then(|typed| text::nearest(typed, quoted));
-        let help = guess.map_or(help.to_owned(), |key| format!("did you mean `{key}`?"));
+        let help = guess.map_or(self.help.unwrap_or(help).to_owned(), |key| format!("did you mean `{key}`?"));
         Failure::new(format!("{place}: {}", self.message), help)
     }
 }
@@ -181,5 +179,18 @@ pub fn to_text(value: &Value) -> String {
 fn read(reader: &mut Reader) -> Result<Value, YamlError> {
     let input = reader.input;
     size::check_brackets(input)?;
-    Ok(reader.deserialize(serde_yaml::Deserializer::from_str(input))?)
+    reader.deserialize(serde_yaml::Deserializer::from_str(input)).map_err(|error| {
+        let error = YamlError::from(error);
+        YamlError { help: error.help.or_else(|| pasting_slip(input, error.line?)), ..error }
+    })
+}
+
+/// What is hard to see in an editor, on the line of an error or just before it.
+fn pasting_slip(document: &str, line: usize) -> Option<&'static str> {
+    document.lines().take(line).skip(line.saturating_sub(3)).find_map(|line| match line.trim_start_matches(' ') {
+        line if line.starts_with('\t') => Some("indent with spaces, since YAML allows no tab there"),
+        line if line.starts_with("```") => Some("remove the Markdown fence around the YAML"),
+        line if line.contains('\u{a0}') => Some("replace each no-break space (U+00A0) with a plain one"),
+        _ => None,
+    })
 }
