@@ -35,7 +35,8 @@ const FLAGS: [&str; 4] = ["-n", "apps", "--matrix", "none"];
 
 /// The chart, with `evidence` in a file of that name, and the file's path.
 fn operator(evidence: &str) -> (TempDir, String) {
-    let chart = chart(&[("templates/operator.yaml", OPERATOR), ("evidence.yaml", evidence)]);
+    let chart =
+        chart(&[("templates/operator.yaml", OPERATOR), ("evidence.yaml", evidence), (".helmignore", "evidence.yaml")]);
     let path = chart.path().join("evidence.yaml").display().to_string();
     (chart, path)
 }
@@ -112,6 +113,14 @@ fn an_audit_log_gives_needs_and_counts_its_malformed_lines() {
     assert_eq!((status, missing(&report)), (1, expected.map(String::from).into()));
     assert_eq!(report["accounts"][0]["needs"], "partial");
     assert!(report["notes"].to_string().contains("skipped 2 malformed lines, the first at line 2"), "{report:#}");
+}
+
+#[test]
+fn a_controller_that_visits_every_namespace_does_not_crowd_out_the_account() {
+    let sweeper = "system:serviceaccount:kube-system:namespace-controller";
+    let sweep = (0..51_000).map(|n| event(sweeper, "list", json!({"resource": "pods", "namespace": format!("n{n}")})));
+    let (chart, path) = operator(&sweep.chain([event(USER, "list", json!({"resource": "nodes"}))]).join("\n"));
+    assert_eq!(missing(&audit(&chart, &["--audit-log", &path]).1), ["list nodes - -"]);
 }
 
 #[test]

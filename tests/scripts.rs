@@ -79,3 +79,22 @@ fn a_script_in_a_secret_is_audited_but_not_quoted() {
     assert_eq!((status, findings(&report, "missing-permission").len()), (1, 1), "{report:#}");
     assert!(!report.to_string().contains("hunter2"), "{report:#}");
 }
+
+#[test]
+fn no_value_on_a_command_line_reaches_the_report() {
+    let script = r#"PASSWORD=hunter2
+kubectl create secret generic db --from-literal=password=$PASSWORD --from-literal root=hunter2
+kubectl patch secret db -p '{"stringData": {"password": "hunter2"}}'
+kubectl set env deploy/db PASSWORD=hunter2
+kubectl exec db -- login hunter2
+kubectl --token hunter2 get pods
+echo '{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": "hunter2"}}' | kubectl apply -f -
+curl -u admin:hunter2 "https://admin:hunter2@kubernetes.default.svc/api/v1/pods?key=hunter2"
+helm upgrade other chart --set password=hunter2
+TOKEN=hunter2 migrate -phunter2
+echo "unterminated hunter2
+"#;
+    let (_, report) = audit(script, &[]);
+    assert!(report.to_string().contains("pods/exec"), "{report:#}");
+    assert!(!report.to_string().contains("hunter2"), "{report:#}");
+}

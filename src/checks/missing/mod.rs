@@ -3,7 +3,7 @@
 mod fix;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
@@ -140,7 +140,15 @@ fn describe(graph: &Graph, identity: &Identity, unmet: &[Unmet]) -> Option<Findi
         _ => "fails",
     };
     let purposes = text::and_list(purposes.unique().take(2));
-    let mut message = format!("{subject} needs this {purposes}. When refused, it {outcome}.");
+    let own: HashSet<_> = unmet.iter().filter(|u| u.need.asker == *asker).map(|u| &u.need.permission).collect();
+    let others =
+        unmet.iter().filter(|u| !own.contains(&u.need.permission)).map(|u| &u.need.asker).unique().collect_vec();
+    let mut message = if others.is_empty() {
+        format!("{subject} needs this {purposes}. When refused, it {outcome}.")
+    } else {
+        let others = text::short_list(others, 2);
+        format!("{subject} needs some of this {purposes}. When refused, it {outcome}. The rest is for {others}.")
+    };
     let mut finding = PERMISSION
         .finding_at(need.location.clone(), "")
         .of(&identity.account)

@@ -15,6 +15,8 @@ use crate::{limits, text};
 
 /// Past this many names for one verb and resource, the application evidently needs any name.
 const NAMES_KEPT: usize = 5;
+/// A cluster's own controllers visit every namespace, and would otherwise fill memory.
+const NAMESPACES_KEPT: usize = 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogKind {
@@ -35,7 +37,8 @@ struct Sightings {
 
 #[derive(Debug, Default)]
 pub struct Observations {
-    by_account: BTreeMap<Account, BTreeMap<Permission, Sightings>>,
+    /// Each request, without its namespace and name, and then by namespace.
+    by_account: BTreeMap<Account, BTreeMap<Permission, BTreeMap<Option<String>, Sightings>>>,
     distinct: usize,
     pub notes: Vec<String>,
 }
@@ -94,7 +97,12 @@ impl Observations {
     fn add(&mut self, account: Account, mut request: Permission, kind: LogKind, location: &Location) -> Result<()> {
         // A POST to a collection is authorized with no name, though logs show the name in its body.
         let name = request.name.take().filter(|_| request.verb != "create" || request.resource.contains('/'));
-        let seen = self.by_account.entry(account).or_default().entry(request).or_insert_with(|| {
+        let namespace = request.namespace.take();
+        let by_namespace = self.by_account.entry(account).or_default().entry(request).or_default();
+        if by_namespace.len() >= NAMESPACES_KEPT && namespace.is_some() && !by_namespace.contains_key(&namespace) {
+            return Ok(());
+        }
+        let seen = by_namespace.entry(namespace).or_insert_with(|| {
             self.distinct += 1;
             Sightings { names: BTreeSet::new(), kind, first: location.clone() }
         });
@@ -115,7 +123,10 @@ impl Observations {
     }
 
     pub fn needs_of(&self, account: &Account) -> Vec<Need> {
-        let needs = self.by_account.get(account).into_iter().flatten().flat_map(|(request, seen)| {
+        let requests = self.by_account.get(account).into_iter().flatten().flat_map(|(request, by_namespace)| {
+            by_namespace.iter().map(|(namespace, seen)| (request.clone().within(namespace.as_deref()), seen))
+        });
+        let needs = requests.flat_map(|(request, seen)| {
             let purpose =
                 if seen.kind == LogKind::Audit { "according to the audit log" } else { "according to a logged 403" };
             seen.names.iter().map(move |name| {
