@@ -1,4 +1,4 @@
-# Values with which a chart leaves RBAC or an account to its user. Each is a regular expression over the dotted
+# Values with which a chart leaves RBAC, an account or its token to its user. Each is a regular expression over the dotted
 # path, matched without regard to case.
 
 # When false.
@@ -7,7 +7,8 @@ switches:
   - '(rbac|serviceaccounts?|roles?|rolebindings?)\.(enabled?)$'
   - '(^|\.)(create|enable|install|manage)_?\w*(rbac|serviceaccounts?|roles?|bindings?)(resources)?$'
   - '(^|\.)(rbac|serviceaccount|clusterrole)_?(create|enabled?|install)?$'
-  - 'rbac\.create\w+$'
+  - 'rbac\.(\w+\.)?create\w+$'
+  - '(^|\.)automount\w*$'
 
 # When true or not empty.
 existing:

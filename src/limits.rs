@@ -26,6 +26,10 @@ pub const SCRIPT_BYTES: usize = 2 * MIB;
 pub const SCRIPT_DEPTH: usize = 120;
 /// Work on the scripts of one container, in units of about one simple command. What is left over is a gap.
 pub const SCRIPT_STEPS: usize = 1_000_000;
+/// Nested blocks, parentheses and helpers that exploration follows in a template.
+pub const TEMPLATE_DEPTH: usize = 100;
+/// Work on reading one chart's templates for exploration, in units of about one action.
+pub const TEMPLATE_STEPS: usize = 3_000_000;
 /// Declared variants of one chart.
 pub const VARIANTS: usize = 5_000;
 /// States over all axes of a matrix that is covered pairwise.

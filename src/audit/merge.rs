@@ -5,12 +5,16 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use itertools::Itertools;
 
 use super::Run;
+use super::explore::{is_excess, resources};
 use crate::checks::{Finding, Severity};
 use crate::graph::Graph;
 use crate::manifest::Location;
-use crate::matrix::Provenance;
+use crate::matrix::{Provenance, Variant};
 use crate::rbac::Account;
 use crate::render::Overlay;
+
+/// Findings on one line that a later one is compared with, which bounds the work on a template that loops.
+const MOST_NEIGHBOURS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Merged {
@@ -61,32 +65,50 @@ fn shape(finding: &Finding, graph: &Graph) -> Shape {
     }
 }
 
+/// Whether a finding of an explored variant is an earlier one of its rule and line, seen under more values.
+/// `is_beside` says that this variant shows the earlier one as well.
+fn is_explained_by(earlier: (&Finding, &Variant), later: (&Finding, &Variant), is_beside: bool) -> bool {
+    let ((known, first), (finding, variant)) = (earlier, later);
+    let is_no_worse = finding.severity <= known.severity;
+    let adds_to_first = first.overlay != variant.overlay && first.overlay.without(&variant.overlay).size() == 0;
+    match variant.provenance {
+        Provenance::Probe => is_no_worse || is_excess(finding),
+        Provenance::Explored if first.provenance.is_explored() && adds_to_first => is_no_worse,
+        Provenance::Explored => is_no_worse && !is_beside && resources(finding).is_subset(&resources(known)),
+        Provenance::Declared | Provenance::Defaults => false,
+    }
+}
+
 pub fn merge(runs: &[Run], by_run: Vec<Vec<Finding>>) -> Vec<Merged> {
     let mut merged: Vec<Merged> = Vec::new();
-    let (mut by_key, mut by_shape, mut by_line) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let (mut by_key, mut by_shape) = (HashMap::new(), HashMap::new());
+    // The findings that each line has had, each with the first run that put it there.
+    let mut by_line: HashMap<_, Vec<(usize, usize)>> = HashMap::new();
     // Made-up names come last, so that a finding is told in real ones wherever it can be.
     let is_probe = |index: usize| runs[index].variant.provenance == Provenance::Probe;
     for (index, findings) in by_run.into_iter().enumerate().sorted_by_key(|(index, _)| is_probe(*index)) {
         let Some(graph) = runs[index].graph() else { continue };
         let present: HashSet<Key> = findings.iter().map(key).collect();
         for finding in findings {
-            let line = (finding.rule, finding.location.clone());
+            let neighbours = by_line.entry((finding.rule, finding.location.clone())).or_default();
             let exact = by_key.get(&key(&finding)).copied();
-            let is_absent_here = |at: &usize| !present.contains(&key(&merged[*at].finding));
-            let renamed = || by_shape.get(&shape(&finding, graph)).copied().filter(is_absent_here);
-            let on_same_line = || by_line.get(&line).copied().filter(|_| is_probe(index));
-            let at = match exact.or_else(renamed).or_else(on_same_line) {
-                Some(at) => at,
-                None => {
-                    by_key.insert(key(&finding), merged.len());
-                    by_shape.entry(shape(&finding, graph)).or_insert(merged.len());
-                    merged.push(Merged::new(finding.clone(), Vec::new()));
-                    merged.len() - 1
-                }
+            let is_here = |at: usize| present.contains(&key(&merged[at].finding));
+            let renamed = || by_shape.get(&shape(&finding, graph)).copied().filter(|at| !is_here(*at));
+            let explains = |&&(at, first): &&(usize, usize)| {
+                let earlier = (&merged[at].finding, &runs[first].variant);
+                is_explained_by(earlier, (&finding, &runs[index].variant), is_here(at))
             };
-            by_line.entry(line).or_insert(at);
-            if exact.is_some() && !is_probe(index) {
+            let on_same_line = || neighbours.iter().find(explains).map(|(at, _)| *at);
+            let at = exact.or_else(renamed).or_else(on_same_line).unwrap_or(merged.len());
+            if at == merged.len() {
+                by_key.insert(key(&finding), at);
+                by_shape.entry(shape(&finding, graph)).or_insert(at);
+                merged.push(Merged::new(finding, Vec::new()));
+            } else if exact.is_some() && !is_probe(index) {
                 merged[at].finding.permissions.extend(finding.permissions);
+            }
+            if neighbours.len() < MOST_NEIGHBOURS && neighbours.iter().all(|(known, _)| *known != at) {
+                neighbours.push((at, index));
             }
             if merged[at].runs.last() != Some(&index) {
                 merged[at].runs.push(index);

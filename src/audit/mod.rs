@@ -1,6 +1,7 @@
 //! One input, start to finish: its variants rendered and checked, and the findings merged and filtered.
 
 mod compare;
+mod explore;
 mod handover;
 mod merge;
 mod secrets;
@@ -82,6 +83,7 @@ impl Job {
         let runs = self.render(self.declared.variants.clone())?;
         let mut survey = Survey { runs, notes: self.declared.notes.clone(), errors: Vec::new() };
         self.review(&mut survey);
+        self.explore(&mut survey)?;
         Ok(survey)
     }
 
@@ -147,8 +149,7 @@ impl Job {
     }
 
     pub fn judge(&self, survey: Survey) -> Result<Audit> {
-        let of_run = |run: &Run| run.outcome.as_ref().map(|evaluation| evaluation.findings.clone()).unwrap_or_default();
-        let mut by_run = survey.runs.iter().map(of_run).collect_vec();
+        let mut by_run = survey.runs.iter().map(|run| self.findings_of(run)).collect_vec();
         let real = survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe);
         let (indices, graphs): (Vec<usize>, Vec<&Graph>) =
             real.filter_map(|(index, run)| Some((index, run.graph()?))).unzip();
@@ -160,6 +161,7 @@ impl Job {
         }
         handover::excuse(&self.target, &survey.runs, &mut by_run)?;
         let mut findings = merge::merge(&survey.runs, by_run);
+        self.add_triggers(&survey, &mut findings);
         self.filter(&mut findings, &survey);
         Ok(Audit { survey, findings })
     }

@@ -64,6 +64,8 @@ impl Target {
     }
 
     pub fn evaluate(&self, overlay: &Overlay) -> Outcome {
+        let overlay =
+            &self.renderer().map_or_else(Overlay::default, |renderer| renderer.options.user.remainder_of(overlay));
         let cell =
             self.outcomes.lock().unwrap_or_else(PoisonError::into_inner).entry(overlay.clone()).or_default().clone();
         let evaluate = || {

@@ -30,6 +30,8 @@ pub struct Jobs<'a> {
     pub helm: Helm,
     /// Adds to what the config declares, as `--installer` does.
     pub declare: Option<Box<dyn Fn() -> Declaration + Sync + 'a>>,
+    /// A shell empties the config before it runs `init > config`.
+    pub ignores_empty_config: bool,
     user: UserValues,
     cluster: Vec<Arc<Document>>,
     observations: Arc<Observations>,
@@ -78,6 +80,7 @@ impl<'a> Jobs<'a> {
         Ok(Self {
             helm: Helm::from_environment(Duration::from_secs(options.render_timeout)),
             declare: None,
+            ignores_empty_config: false,
             cluster: read_all(&options.with, Path::new(""))?,
             observations: observe(&options.audit_log, &options.log, Path::new(""))?,
             progress: ProgressBar::new(0).with_style(look).with_finish(ProgressFinish::AndClear),
@@ -90,7 +93,7 @@ impl<'a> Jobs<'a> {
     pub fn with_options(&self, options: &'a Options) -> Self {
         let (helm, user, cluster) = (self.helm.clone(), self.user.clone(), self.cluster.clone());
         let (observations, progress) = (self.observations.clone(), self.progress.clone());
-        Self { options, helm, declare: None, user, cluster, observations, progress }
+        Self { ignores_empty_config: false, options, helm, declare: None, user, cluster, observations, progress }
     }
 
     /// Runs `work` on each input's job, with its label. One input that fails does not stop the others.
@@ -132,7 +135,12 @@ impl<'a> Jobs<'a> {
         }
         let Input::Chart { path, label, .. } = input else { return Ok(Config::default()) };
         let names = [PathBuf::from(FILE_NAME), Path::new(FILE_NAME).with_extension("yml")];
-        let Some(name) = names.iter().find(|name| path.join(name).is_file()) else { return Ok(Config::default()) };
+        let is_config = |name: &&PathBuf| {
+            path.join(name)
+                .metadata()
+                .is_ok_and(|file| file.is_file() && (file.len() > 0 || !self.ignores_empty_config))
+        };
+        let Some(name) = names.iter().find(is_config) else { return Ok(Config::default()) };
         crate::boundary::check(path, &path.join(name))?;
         Config::read(&path.join(name), &text::display_path(&Path::new(label).join(name)))
     }
@@ -148,7 +156,6 @@ impl<'a> Jobs<'a> {
         let namespace =
             options.namespace.clone().or(from_helm).or(spec.namespace.clone()).unwrap_or("default".to_owned());
         let mut knowledge = self.knowledge(config)?;
-        let base = spec.base.load(folder)?;
         let (source, declared) = match input {
             Input::Manifests(paths) => (
                 Source::Manifests { documents: read_all(paths, Path::new(""))?, release, namespace },
@@ -159,10 +166,11 @@ impl<'a> Jobs<'a> {
                 if chart.is_library && !is_named {
                     return Ok(None);
                 }
+                let base = spec.base.load(&chart, folder)?;
                 let declared = match options.matrix {
                     Mode::None => Declared::single(&base),
                     _ if spec.matrix.is_empty() => Declared::from_ci_folder(&chart, &base)?,
-                    _ => spec.matrix.expand(&base, &config.label, folder)?,
+                    _ => spec.matrix.expand(&chart, &base, &config.label, folder)?,
                 };
                 knowledge.chart_name = chart.name.clone();
                 let kube_version =

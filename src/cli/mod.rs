@@ -4,6 +4,7 @@ mod audit;
 mod config;
 mod diff;
 mod graph;
+mod init;
 mod inputs;
 mod installer;
 mod jobs;
@@ -49,6 +50,8 @@ enum Command {
     Graph(graph::Args),
     /// List the rules, or explain one
     Rules(rules::Args),
+    /// Print the matrix that exploration finds, as a config to keep
+    Init(init::Args),
     /// Print the JSON Schema of the config file
     Schema,
     /// Print a completion script for a shell
@@ -71,6 +74,7 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::WhoCan(args) => who_can::run(&args),
         Command::Graph(args) => graph::run(&args),
         Command::Rules(args) => rules::run(&args),
+        Command::Init(args) => init::run(&args),
         Command::Schema => output::print(&crate::report::json(&schemars::schema_for!(config::Spec))).map(|()| 0),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -20,6 +20,8 @@ const DEFAULT_MAX_PRODUCT: usize = 64;
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct OverlaySpec {
+    /// Values files inside the chart, such as `ci/aks-values.yaml`.
+    chart_files: Vec<String>,
     /// Values files, relative to the config.
     values_files: Vec<String>,
     /// Nested, as in values.yaml.
@@ -55,12 +57,13 @@ impl OverlaySpec {
         (self.values, self.set) = (map("values"), map("set"));
     }
 
-    pub fn load(&self, folder: &Path) -> Result<Overlay> {
+    pub fn load(&self, chart: &Chart, folder: &Path) -> Result<Overlay> {
         let values = Value::Object(self.values.clone());
         let nested = ValuePath::leaves(&values).into_iter().map(|(path, value)| (path, value.clone()));
         let read = |path: PathBuf| boundary::check(folder, &path).and_then(|()| ValuesFile::read(&path));
+        let in_chart = self.chart_files.iter().map(|file| chart.values_file(file));
         Ok(Overlay {
-            files: self.values_files.iter().map(|file| read(folder.join(file))).try_collect()?,
+            files: in_chart.chain(self.values_files.iter().map(|file| read(folder.join(file)))).try_collect()?,
             sets: nested.chain(self.set.iter().map(|(path, value)| (ValuePath::parse(path), value.clone()))).collect(),
             api_versions: self.api_versions.iter().cloned().collect(),
             ..Overlay::default()
@@ -70,13 +73,16 @@ impl OverlaySpec {
 
 #[derive(Debug, Default)]
 pub struct Declared {
+    /// The config's values under every variant.
+    pub base: Overlay,
     pub variants: Vec<Variant>,
     pub notes: Vec<String>,
 }
 
 impl Declared {
     pub fn single(base: &Overlay) -> Self {
-        Self { variants: vec![Variant::new("default", base.clone(), Provenance::Declared)], notes: Vec::new() }
+        let variants = vec![Variant::new("default", base.clone(), Provenance::Declared)];
+        Self { base: base.clone(), variants, notes: Vec::new() }
     }
 
     pub fn from_ci_folder(chart: &Chart, base: &Overlay) -> Result<Self> {
@@ -106,11 +112,12 @@ impl MatrixSpec {
     }
 
     /// `label` names the config in errors, and `folder` is where its values files are.
-    pub fn expand(&self, base: &Overlay, label: &str, folder: &Path) -> Result<Declared> {
-        let load = |spec: &Option<OverlaySpec>| spec.as_ref().map_or(Ok(Overlay::default()), |spec| spec.load(folder));
+    pub fn expand(&self, chart: &Chart, base: &Overlay, label: &str, folder: &Path) -> Result<Declared> {
+        let load =
+            |spec: &Option<OverlaySpec>| spec.as_ref().map_or(Ok(Overlay::default()), |spec| spec.load(chart, folder));
         let overlays: Vec<Vec<Overlay>> =
             self.axes.values().map(|states| states.values().map(load).collect()).try_collect()?;
-        let mut declared = Declared::default();
+        let mut declared = Declared { base: base.clone(), ..Declared::default() };
         for row in self.rows(label, &mut declared.notes)? {
             let named = self
                 .axes

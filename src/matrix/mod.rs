@@ -4,6 +4,7 @@ mod declared;
 pub mod explore;
 pub mod handover;
 mod pairwise;
+mod scan;
 mod variant;
 
 pub use declared::{Declared, MatrixSpec, OverlaySpec};

@@ -13,7 +13,7 @@ pub enum Provenance {
     /// The chart's defaults beside its `ci/` files, which may be what makes it render.
     Defaults,
     Explored,
-    /// Explored with a name or namespace that we made up.
+    /// Explored with a name or namespace that we made up, or with RBAC left to the user.
     Probe,
 }
 

@@ -82,6 +82,20 @@ impl Chart {
         serde_json::from_str(&self.files.text(&format!("{}values.schema.json", unit.folder))?).ok()
     }
 
+    pub fn has_file(&self, path: &str) -> bool {
+        self.files.by_path.contains_key(path)
+    }
+
+    pub fn values_file(&self, path: &str) -> Result<ValuesFile> {
+        let absent =
+            || Failure::new(format!("{} has no file {path}", self.label), "give its path from the chart's folder");
+        ValuesFile::new(self.display(path), self.files.text(path).ok_or_else(absent)?)
+    }
+
+    pub fn values_text(&self, unit: &Unit) -> String {
+        self.files.text(&format!("{}values.yaml", unit.folder)).unwrap_or_default()
+    }
+
     /// The path and text of each of a unit's templates.
     pub fn templates(&self, unit: &Unit) -> Vec<(String, String)> {
         let folder = format!("{}templates/", unit.folder);
@@ -92,8 +106,7 @@ impl Chart {
     pub fn ci_values(&self) -> Result<Vec<(String, ValuesFile)>> {
         let read = |path: &str| {
             let name = path.strip_suffix("-values.yaml").or(path.strip_suffix("-values.yml"))?;
-            let file = ValuesFile::new(self.display(path), self.files.text(path)?);
-            (name.matches('/').count() == 1).then(|| Ok((name.to_owned(), file?)))
+            (name.matches('/').count() == 1).then(|| Ok((name.to_owned(), self.values_file(path)?)))
         };
         self.files.under("ci/").filter_map(read).collect()
     }

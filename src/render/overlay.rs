@@ -60,6 +60,21 @@ impl Overlay {
         merged
     }
 
+    /// What this overlay has beyond `other`.
+    pub fn without(&self, other: &Self) -> Self {
+        let mut rest = self.clone();
+        rest.files.retain(|file| !other.files.contains(file));
+        rest.sets.retain(|path, value| other.sets.get(path) != Some(value));
+        rest.api_versions.retain(|version| !other.api_versions.contains(version));
+        rest
+    }
+
+    /// The number of values that it sets, where a file counts as one more than those in it.
+    pub fn size(&self) -> usize {
+        let in_files: usize = self.files.iter().map(|file| ValuePath::leaves(&file.values).len() + 1).sum();
+        in_files + self.sets.len() + self.api_versions.len()
+    }
+
     pub(super) fn nested(sets: &BTreeMap<ValuePath, Value>) -> Value {
         let mut root = Value::Object(serde_json::Map::new());
         sets.iter().for_each(|(path, value)| merge(&mut root, &path.nest(value.clone())));
@@ -189,6 +204,15 @@ impl UserValues {
             ]);
         }
         args
+    }
+
+    /// The overlay without the files that these values override whole, so that equal renders are seen to be equal.
+    pub fn remainder_of(&self, overlay: &Overlay) -> Overlay {
+        let own: BTreeSet<ValuePath> =
+            if overlay.files.is_empty() { BTreeSet::new() } else { self.paths().into_iter().collect() };
+        let mut rest = overlay.clone();
+        rest.files.retain(|file| ValuePath::leaves(&file.values).iter().any(|(path, _)| !own.contains(path)));
+        rest
     }
 
     /// Every path that the user has set.

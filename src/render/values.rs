@@ -106,6 +106,11 @@ impl Values {
         self.0.iter().rev().find_map(|layer| path.get(layer)).unwrap_or(&Value::Null)
     }
 
+    /// The keys of the map at a path, over all layers.
+    pub fn keys(&self, path: &ValuePath) -> Vec<&String> {
+        self.0.iter().filter_map(|layer| path.get(layer)?.as_object()).flat_map(|map| map.keys()).unique().collect()
+    }
+
     pub fn leaves(&self) -> BTreeMap<ValuePath, &Value> {
         self.0.iter().flat_map(|layer| ValuePath::leaves(layer)).collect()
     }

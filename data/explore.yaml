@@ -1,0 +1,28 @@
+# What a line of a template can change about an audit. Exploration spends its renders in this order.
+
+# Kinds whose every line decides who may do what.
+grantKinds: [Role, ClusterRole, RoleBinding, ClusterRoleBinding, ServiceAccount, SecurityContextConstraints]
+workloadKinds: [Pod, Deployment, DaemonSet, StatefulSet, ReplicaSet, ReplicationController, Job, CronJob, DeploymentConfig, Rollout]
+
+# Top-level keys that show an object to be RBAC, where its kind is templated.
+grantSections: [rules, subjects, roleRef, aggregationRule]
+
+# A line takes its reach from the innermost of these keys that it stands under.
+keys:
+  grants: [serviceAccountName, serviceAccount, automountServiceAccountToken, helm.sh/hook, helm.sh/hook-weight]
+  program: [image, command, args, env, envFrom, lifecycle, data, stringData]
+  pod: [hostNetwork, hostPID, hostIPC, hostUsers, hostPath, hostPort, securityContext, os, runtimeClassName, containers,
+        initContainers, volumes]
+
+# Lines under these keys change nothing, but for the keys above.
+idleKeys: [labels, annotations, matchLabels, selector, resources, affinity, tolerations, topologySpreadConstraints,
+           imagePullSecrets, imagePullPolicy, ports, livenessProbe, readinessProbe, startupProbe, strategy,
+           updateStrategy, secrets]
+
+# Keys whose value is the name of an account or a role, in an object of a grant kind or in a pod.
+nameKeys: [name, resourceNames, serviceAccountName, serviceAccount]
+
+# A value whose last key matches is a boolean, though it has no default.
+switchPattern: '(?i)^(enabled?|create|install|use[A-Z]\w*)$|enabled?$|^(enable|create|disable)'
+# A value whose last key matches names a namespace, or lists some.
+namespacePattern: '(?i)namespaces?(override|name)?$'

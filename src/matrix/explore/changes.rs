@@ -1,0 +1,133 @@
+//! Single changes, each with the parents that it needs to have an effect.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::model::{Model, hands_over};
+use super::start::{Row, is_subset};
+use crate::matrix::scan::{Knob, Reach, Site};
+
+/// Sites that are tried in turn for a row in which a state has an effect.
+const MOST_ATTEMPTS: usize = 12;
+/// Sites that are watched to tell whether another change masks this one.
+const MOST_WITNESSES: usize = 8;
+
+/// Changes of different sorts never share a render, since the later sorts would hide the faults of the earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sort {
+    Adds,
+    RemovesWorkload,
+    /// Sets a name or namespace that we made up.
+    Probes,
+    HandsOver,
+}
+
+#[derive(Debug)]
+pub struct Change {
+    pub knob: Knob,
+    /// The knob's state, its parents, and what the chart demands with them.
+    pub row: Row,
+    pub sort: Sort,
+    /// None if no template is seen to read the value.
+    pub reach: Option<Reach>,
+    /// Whether it turns lines on or off, and is not merely printed.
+    pub branches: bool,
+    pub templates: BTreeSet<usize>,
+    witnesses: Vec<usize>,
+}
+
+impl Change {
+    fn new(model: &Model, knob: &Knob, row: Row) -> Self {
+        let site = |index: &usize| model.site(*index);
+        let touched = model.sites_of(knob).iter().filter(|index| model.turns_on_knob(site(index), &row, knob));
+        let touched = touched.copied().sorted_by_key(|index| Reverse(site(index).reach)).collect_vec();
+        let workloads = touched.iter().map(site).filter(|site| site.reach == Reach::Workload);
+        let sort = match workloads.map(|site| model.is_live(site, &row)).all_equal_value() {
+            _ if hands_over(&row) => Sort::HandsOver,
+            _ if model.is_probe(&row) => Sort::Probes,
+            Ok(false) => Sort::RemovesWorkload,
+            _ => Sort::Adds,
+        };
+        let reach = touched.first().map(|index| site(index).reach);
+        let witnesses = touched.iter().filter(|index| Some(site(index).reach) == reach);
+        Self {
+            branches: touched.iter().any(|index| site(index).guard.knobs().contains(knob)) || row[knob].is_boolean(),
+            templates: touched.iter().map(|index| site(index).template).collect(),
+            witnesses: witnesses.unique_by(|index| &site(index).guard).take(MOST_WITNESSES).copied().collect(),
+            knob: knob.clone(),
+            row,
+            sort,
+            reach,
+        }
+    }
+
+    pub fn is_within(&self, row: &Row) -> bool {
+        is_subset(&self.row, row)
+    }
+
+    pub fn state(&self) -> &Value {
+        &self.row[&self.knob]
+    }
+
+    /// For each site that it changes alone, whether it still does so within a larger row.
+    pub fn effects_within<'a>(&'a self, model: &'a Model, row: &'a Row) -> impl Iterator<Item = bool> + 'a {
+        self.witnesses.iter().map(|&index| model.turns_on_knob(model.site(index), row, &self.knob))
+    }
+}
+
+/// The changes to try, the most telling first.
+pub fn plan(model: &Model) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (knob, axis) in &model.axes.by_knob {
+        let sites = model.sites_of(knob).iter().map(|&index| model.site(index));
+        let sites = sites.sorted_by_cached_key(|site| (Reverse(site.reach), !model.is_live(site, &Row::new())));
+        let sites = sites.unique_by(|site| (&site.guard, &site.prints)).collect_vec();
+        for state in &axis.states {
+            let alone = model.repaired(Row::from([(knob.clone(), state.clone())]));
+            let best = |sites: &[&Site]| {
+                let is_enough = |row: &Row| sites.iter().any(|site| model.turns_on_knob(site, row, knob));
+                let with_parents = sites.iter().take(MOST_ATTEMPTS).filter_map(|site| model.isolate(site, knob, state));
+                alone.clone().filter(is_enough).or_else(|| with_parents.min_by_key(|row| (hands_over(row), row.len())))
+            };
+            let row =
+                if sites.is_empty() { alone.clone() } else { sites.chunk_by(|a, b| a.reach == b.reach).find_map(best) };
+            changes.extend(row.map(|row| Change::new(model, knob, row)));
+        }
+    }
+    reach_remaining_sites(model, &mut changes);
+    let mut seen = HashSet::new();
+    changes.sort_by_key(|change| (change.sort == Sort::HandsOver, Reverse(change.reach), change.row.len()));
+    changes.retain(|change| seen.insert(change.row.clone()));
+    changes
+}
+
+/// Adds a change for each RBAC rule or workload that only several changes together turn on.
+fn reach_remaining_sites(model: &Model, changes: &mut Vec<Change>) {
+    let sites = model
+        .scan
+        .found
+        .sites
+        .iter()
+        .filter(|site| site.reach >= Reach::Workload && site.prints.is_none() && !site.names_account);
+    for site in sites.unique_by(|site| &site.guard) {
+        let knobs = site.guard.knobs();
+        let shows =
+            |change: &Change| change.row.keys().any(|knob| knobs.contains(knob)) && model.is_live(site, &change.row);
+        if model.is_live(site, &Row::new()) || changes.iter().any(shows) {
+            continue;
+        }
+        let Some(row) = model
+            .solve(&site.guard, true, Row::new(), false)
+            .and_then(|row| model.repaired(row))
+            .filter(|row| !model.is_probe(row))
+        else {
+            continue;
+        };
+        if let Some(knob) = row.keys().find(|knob| model.turns_on_knob(site, &row, knob)).cloned() {
+            changes.push(Change::new(model, &knob, row));
+        }
+    }
+}

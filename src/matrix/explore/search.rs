@@ -1,0 +1,178 @@
+//! Spends the budget of renders: single changes, then pairs, then made-up names over what those turned on.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::changes::{self, Change, Sort};
+use super::complaint::Complaint;
+use super::model::Model;
+use super::packing::{self, Pack};
+use super::{Outcome, Render, Row, Start};
+use crate::error::Result;
+use crate::matrix::scan::Reach;
+use crate::matrix::{Provenance, Variant};
+
+/// Times that a pack which fails is split or repaired.
+const RETRIES: usize = 5;
+/// A longer row is named by a number.
+const MOST_SETTINGS_IN_NAME: usize = 3;
+
+pub struct Search<'a, 'r> {
+    pub model: &'a Model<'a>,
+    pub changes: Vec<Change>,
+    pub tried: IndexMap<Row, Outcome>,
+    render: &'a mut Render<'r>,
+    left: usize,
+    /// Renders that the current stage must leave for later ones.
+    reserved: usize,
+    pub was_cut_short: bool,
+}
+
+impl<'a, 'r> Search<'a, 'r> {
+    pub fn new(model: &'a Model<'a>, at_start: Outcome, render: &'a mut Render<'r>, budget: usize) -> Self {
+        let tried = IndexMap::from([(Row::new(), at_start)]);
+        Self { changes: changes::plan(model), model, tried, render, left: budget, reserved: 0, was_cut_short: false }
+    }
+
+    pub fn explore(&mut self) -> Result<()> {
+        let (for_pairs, for_shrinking) = (self.left / 6, self.left / 8);
+        self.reserved = for_pairs + for_shrinking;
+        let mut packs = packing::singles(self.model, &self.changes, self.room() - self.room() / 5);
+        for _ in 0..=RETRIES {
+            packs =
+                self.try_packs(packs)?.into_iter().flat_map(|(pack, complaint)| self.retry(pack, &complaint)).collect();
+        }
+        self.reserved = for_shrinking + for_shrinking / 3;
+        // Features meet each other before they meet a removed workload, which may be the one that they would break.
+        for last_sort in [Sort::Adds, Sort::RemovesWorkload] {
+            if !self.cover_pairs(last_sort)? {
+                self.cover_pairs(last_sort)?;
+            }
+        }
+        self.reserved = for_shrinking;
+        self.try_rows(self.renamed_rows())?;
+        self.reserved = 0;
+        Ok(())
+    }
+
+    /// False if a row failed, which leaves its pairs open.
+    fn cover_pairs(&mut self, last_sort: Sort) -> Result<bool> {
+        let rendered = self.rendered().collect_vec();
+        let (packs, wants_more) = packing::pairwise(self.model, &self.changes, last_sort, &rendered, self.room());
+        self.was_cut_short |= wants_more;
+        let failed = self.try_packs(packs)?;
+        let innocent = failed.iter().flat_map(|(pack, complaint)| {
+            let (blamed, rest) = self.blame(pack, complaint);
+            if blamed.is_empty() || rest.is_empty() { halves(pack) } else { vec![rest] }
+        });
+        self.try_packs(innocent.collect())?;
+        Ok(failed.is_empty())
+    }
+
+    fn room(&self) -> usize {
+        self.left.saturating_sub(self.reserved)
+    }
+
+    fn rendered(&self) -> impl Iterator<Item = &Row> {
+        self.tried.iter().filter(|(_, outcome)| outcome.is_ok()).map(|(row, _)| row)
+    }
+
+    /// Renders those that are new, as far as the budget goes. False if there were none.
+    pub fn try_rows(&mut self, rows: Vec<Row>) -> Result<bool> {
+        let mut rows = rows.into_iter().filter(|row| !self.tried.contains_key(row)).unique().collect_vec();
+        self.was_cut_short |= rows.len() > self.room();
+        rows.truncate(self.room());
+        self.left -= rows.len();
+        let variant = |(index, row): (usize, &Row)| {
+            let name = match row.len() {
+                ..=MOST_SETTINGS_IN_NAME => Start::changes(row).summary().replace(", ", ","),
+                _ => format!("explored-{}", self.tried.len() + index),
+            };
+            let provenance = if self.model.is_probe(row) { Provenance::Probe } else { Provenance::Explored };
+            Variant::new(name, self.model.start.overlay_of(row), provenance)
+        };
+        let variants = rows.iter().enumerate().map(variant).collect();
+        let (outcomes, any) = ((self.render)(variants)?, !rows.is_empty());
+        self.tried.extend(rows.into_iter().zip(outcomes));
+        Ok(any)
+    }
+
+    /// The packs that failed, each with Helm's complaint.
+    fn try_packs(&mut self, packs: Vec<Pack>) -> Result<Vec<(Pack, String)>> {
+        let row_of = |pack: &Pack| packing::union(pack.iter().map(|&index| &self.changes[index].row));
+        let (rows, packs): (Vec<Row>, Vec<Pack>) =
+            packs.into_iter().filter_map(|pack| Some((row_of(&pack)?, pack))).unzip();
+        self.try_rows(rows.clone())?;
+        let complaint = |row: &Row| self.tried.get(row)?.as_ref().err().cloned();
+        Ok(packs.into_iter().zip(&rows).filter_map(|(pack, row)| Some((pack, complaint(row)?))).collect())
+    }
+
+    fn blame(&self, pack: &Pack, words: &str) -> (Pack, Pack) {
+        let complaint = Complaint::read(self.model, words);
+        let is_named = |index: &usize| complaint.blames(&self.changes[*index].row);
+        let is_in_named_file = |index: &usize| {
+            let files = self.changes[*index].templates.iter().map(|&file| &self.model.scan.files[file]);
+            files.filter_map(|file| Some(&file[file.rfind("/templates/")?..])).any(|file| words.contains(file))
+        };
+        let any_is_named = pack.iter().any(is_named);
+        pack.iter().partition(|index| if any_is_named { is_named(index) } else { is_in_named_file(index) })
+    }
+
+    fn retry(&mut self, pack: Pack, words: &str) -> Vec<Pack> {
+        let (blamed, rest) = if pack.len() == 1 { (pack.clone(), Vec::new()) } else { self.blame(&pack, words) };
+        match blamed[..] {
+            [only] => match Complaint::read(self.model, words).answer(self.model, &self.changes[only].row) {
+                Some(row) => {
+                    self.changes[only].row = row;
+                    vec![pack]
+                }
+                None if rest.is_empty() => Vec::new(),
+                None => vec![rest, blamed],
+            },
+            _ if blamed.is_empty() || rest.is_empty() => halves(&pack),
+            _ => [vec![rest], halves(&blamed)].concat(),
+        }
+    }
+
+    /// A binding that only a feature turns on may not follow a name or namespace, so these are tried together.
+    fn renamed_rows(&self) -> Vec<Row> {
+        let model = self.model;
+        let is_plain = |row: &&Row| !model.is_probe(row);
+        let wiring = model.scan.found.sites.iter().filter(|site| site.names_account);
+        let live = |row: &Row| wiring.clone().filter(|site| model.is_live(site, row)).count();
+        let mut unseen = wiring.clone().filter(|site| !model.is_live(site, &Row::new())).collect_vec();
+        let renamings =
+            self.changes.iter().filter(|change| change.sort == Sort::Probes && change.reach == Some(Reach::Grants));
+        let renamings =
+            renamings.filter(|change| self.rendered().any(|row| row.get(&change.knob) == Some(change.state())));
+        let renamings = renamings.collect_vec();
+        let mut rows = Vec::new();
+        while rows.len() < 3 && !renamings.is_empty() {
+            let gain = |row: &&Row| unseen.iter().filter(|site| model.is_live(site, row)).count();
+            let Some(best) =
+                self.rendered().filter(is_plain).max_by_key(|row| (gain(row), live(row))).filter(|row| gain(row) > 0)
+            else {
+                break;
+            };
+            unseen.retain(|site| !model.is_live(site, best));
+            let mut seen = HashSet::new();
+            let own = renamings.iter().filter(|change| seen.insert(&change.knob));
+            let mut row = best.clone();
+            for change in own {
+                let mut more = row.clone();
+                more.insert(change.knob.clone(), change.state().clone());
+                if model.failure(&more).is_none() {
+                    row = more;
+                }
+            }
+            rows.push(row);
+        }
+        rows
+    }
+}
+
+fn halves(pack: &[usize]) -> Vec<Pack> {
+    pack.chunks(pack.len().div_ceil(2).max(1)).map(<[usize]>::to_vec).collect()
+}

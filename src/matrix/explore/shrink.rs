@@ -1,0 +1,109 @@
+//! Finds the fewest settings that still show a finding.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::Symptom;
+use super::changes::Change;
+use super::packing::union;
+use super::search::Search;
+use super::start::{Row, is_subset};
+use crate::error::Result;
+use crate::matrix::scan::{Knob, Site};
+
+impl Search<'_, '_> {
+    /// `suspects` are rows not yet rendered, each made from a declared variant that shows these symptoms.
+    ///
+    /// Each round renders one smaller row for each symptom, so the budget is spent the same way on any machine.
+    pub fn shrink(&mut self, suspects: &[(Row, &[Symptom])]) -> Result<()> {
+        let seen: HashSet<&Symptom> = self.tried.values().flatten().flatten().collect();
+        let unexplained = |(_, symptoms): &&(Row, &[Symptom])| symptoms.iter().any(|symptom| !seen.contains(symptom));
+        let leads = suspects.iter().filter(unexplained).unique_by(|(_, symptoms)| *symptoms);
+        let leads = leads.map(|(row, _)| row.clone()).collect();
+        self.try_rows(leads)?;
+        while self.try_rows(self.next_rows())? {}
+        Ok(())
+    }
+
+    fn next_rows(&self) -> Vec<Row> {
+        let mut by_line: IndexMap<_, Vec<(&Symptom, &Row)>> = IndexMap::new();
+        for (row, outcome) in self.tried.iter().sorted_by_key(|(row, _)| (self.model.is_probe(row), row.len())) {
+            for symptom in outcome.iter().flatten() {
+                let known = by_line.entry((symptom.rule, &symptom.location)).or_default();
+                let explains = |(other, smaller): &(&Symptom, &Row)| {
+                    let is_alike = other.ordinal == symptom.ordinal && symptom.resources.is_subset(&other.resources);
+                    let is_same_cause = is_alike || (!smaller.is_empty() && *smaller != row && is_subset(smaller, row));
+                    other.rank >= symptom.rank && is_same_cause
+                };
+                if !known.iter().any(explains) {
+                    known.push((symptom, row));
+                }
+            }
+        }
+        let open = by_line.into_values().flatten().filter(|(_, row)| row.len() > 1);
+        // Symptoms of one row often have one cause, which the first of them will find for all.
+        let open = open.sorted_by_key(|(symptom, _)| Reverse(symptom.rank));
+        let proposals = open.filter_map(|(symptom, row)| Some((row, self.smaller(symptom, row)?)));
+        proposals.unique_by(|(row, _)| *row).map(|(_, smaller)| smaller).collect()
+    }
+
+    /// The next subset of the row to try: guesses from the templates first, then ever finer cuts.
+    fn smaller(&self, symptom: &Symptom, row: &Row) -> Option<Row> {
+        let model = self.model;
+        let sites = model.sites_at(&symptom.location);
+        let core = self.core(&sites, row);
+        let is_near = |change: &Change| {
+            change.templates.iter().any(|&file| model.scan.files[file] == *symptom.location.file)
+                || sites.iter().any(|site| change.templates.contains(&site.template))
+        };
+        let within = self.changes.iter().filter(|change| !core.contains_key(&change.knob));
+        let within = within.filter(|change| change.is_within(row));
+        let units = within
+            .sorted_by_key(|change| (!is_near(change), Reverse(change.reach)))
+            .map(|change| &change.row)
+            .collect_vec();
+        let halved = |width: &usize| (*width > 1).then(|| width.div_ceil(2));
+        let widths = std::iter::successors(Some(units.len().div_ceil(2).max(1)), halved);
+        let gaps = widths.flat_map(|width| (0..units.len()).step_by(width).rev().map(move |from| from..from + width));
+        let cuts = gaps.filter_map(|gap| {
+            let kept = units.iter().enumerate().filter(|(at, _)| !gap.contains(at));
+            union(kept.map(|(_, unit)| *unit).chain([&core]))
+        });
+        let one_less = row.keys().map(|dropped| without(row, dropped));
+        let is_worth_a_render = |smaller: &Row| {
+            smaller.len() < row.len()
+                && !self.tried.contains_key(smaller)
+                && model.may_render(&sites, smaller)
+                && model.failure(smaller).is_none()
+                && self.has_effect(smaller)
+        };
+        [core.clone()].into_iter().chain(cuts).chain(one_less).find(is_worth_a_render)
+    }
+
+    /// The settings without which the finding's line would not render, or the chart would fail.
+    fn core(&self, sites: &[&Site], row: &Row) -> Row {
+        let mut core = row.clone();
+        // What one setting demands can only go after it.
+        for knob in row.keys().chain(row.keys()) {
+            let fewer = without(&core, knob);
+            if self.model.may_render(sites, &fewer) && self.model.failure(&fewer).is_none() {
+                core = fewer;
+            }
+        }
+        core
+    }
+
+    fn has_effect(&self, row: &Row) -> bool {
+        row.keys().any(|knob| {
+            let sites = self.model.sites_of(knob);
+            sites.is_empty() || sites.iter().any(|&index| self.model.turns_on_knob(self.model.site(index), row, knob))
+        })
+    }
+}
+
+fn without(row: &Row, dropped: &Knob) -> Row {
+    row.iter().filter(|(knob, _)| *knob != dropped).map(|(knob, state)| (knob.clone(), state.clone())).collect()
+}

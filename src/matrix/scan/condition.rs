@@ -1,0 +1,167 @@
+//! What must hold of the values for a line of a template to render.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::render::{ValuePath, Values};
+
+/// A condition with more parts than this is taken as unknown, which bounds the work on it.
+const MOST_PARTS: usize = 600;
+
+/// Something that a variant can set.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Knob {
+    Value(ValuePath),
+    /// An entry of `.Capabilities.APIVersions`, whose state is true or false.
+    Api(String),
+}
+
+impl Knob {
+    pub fn path(&self) -> Option<&ValuePath> {
+        if let Self::Value(path) = self { Some(path) } else { None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    Truthy,
+    Equals(Value),
+    /// The list has this item.
+    Has(Value),
+    Above(i64),
+}
+
+impl Test {
+    pub fn passes(&self, state: &Value) -> bool {
+        // Templates compare `toString .x` with "true" as often as `.x` with true.
+        let same = |a: &Value, b: &Value| a == b || (!a.is_null() && plain(a) == plain(b));
+        match self {
+            Self::Truthy => Values::is_truthy(state),
+            Self::Equals(literal) => same(state, literal),
+            Self::Has(item) => state.as_array().is_some_and(|items| items.iter().any(|other| same(other, item))),
+            Self::Above(bound) => plain(state).parse::<f64>().is_ok_and(|number| number > *bound as f64),
+        }
+    }
+}
+
+/// A value as a template prints it.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Fixed(bool),
+    Unknown,
+    Is(Arc<(Knob, Test)>),
+    Not(Arc<Condition>),
+    /// With true, all parts hold; with false, any does. The number counts the parts at every depth.
+    Joined(bool, Arc<[Condition]>, usize),
+}
+
+impl Condition {
+    pub const ALWAYS: Self = Self::Fixed(true);
+
+    pub fn of_value(path: &ValuePath, test: Test) -> Self {
+        Self::Is(Arc::new((Knob::Value(path.clone()), test)))
+    }
+
+    pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(true, parts)
+    }
+
+    pub fn any(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::joined(false, parts)
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Fixed(true), only) | (only, Self::Fixed(true)) => only.clone(),
+            _ => Self::all([self.clone(), other.clone()]),
+        }
+    }
+
+    pub fn negated(&self) -> Self {
+        match self {
+            Self::Fixed(holds) => Self::Fixed(!holds),
+            Self::Unknown => Self::Unknown,
+            Self::Not(inner) => (**inner).clone(),
+            other => Self::Not(Arc::new(other.clone())),
+        }
+    }
+
+    fn joined(needs_all: bool, parts: impl IntoIterator<Item = Self>) -> Self {
+        let (mut kept, mut size) = (Vec::new(), 1);
+        for part in parts {
+            let part = if size + part.size() > MOST_PARTS { Self::Unknown } else { part };
+            match part {
+                Self::Fixed(holds) if holds == needs_all => {}
+                Self::Fixed(_) => return part,
+                _ if kept.contains(&part) => {}
+                _ => {
+                    size += part.size();
+                    kept.push(part);
+                }
+            }
+        }
+        match kept.len() {
+            0 => Self::Fixed(needs_all),
+            1 => kept.swap_remove(0),
+            _ => Self::Joined(needs_all, kept.into(), size),
+        }
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Self::Joined(_, _, size) => *size,
+            Self::Not(inner) => inner.size() + 1,
+            _ => 1,
+        }
+    }
+
+    /// Whether it holds for certain, fails for certain, or turns on something unknown.
+    pub fn surely(&self, passes: &impl Fn(&Knob, &Test) -> bool) -> Option<bool> {
+        self.evaluate(passes, false)
+    }
+
+    /// As [`Self::surely`], but where only some parts are unknown, the others decide.
+    pub fn likely(&self, passes: &impl Fn(&Knob, &Test) -> bool) -> Option<bool> {
+        self.evaluate(passes, true)
+    }
+
+    fn evaluate(&self, passes: &impl Fn(&Knob, &Test) -> bool, guesses: bool) -> Option<bool> {
+        match self {
+            Self::Fixed(holds) => Some(*holds),
+            Self::Unknown => None,
+            Self::Is(atom) => Some(passes(&atom.0, &atom.1)),
+            Self::Not(inner) => inner.evaluate(passes, guesses).map(|holds| !holds),
+            Self::Joined(needs_all, parts, _) => {
+                let mut unknown = 0;
+                for part in parts.iter() {
+                    match part.evaluate(passes, guesses) {
+                        Some(holds) if holds != *needs_all => return Some(holds),
+                        holds => unknown += usize::from(holds.is_none()),
+                    }
+                }
+                (unknown == 0 || (guesses && unknown < parts.len())).then_some(*needs_all)
+            }
+        }
+    }
+
+    pub fn for_each_test<'a>(&'a self, visit: &mut impl FnMut(&'a Knob, &'a Test)) {
+        match self {
+            Self::Is(atom) => visit(&atom.0, &atom.1),
+            Self::Not(inner) => inner.for_each_test(visit),
+            Self::Joined(_, parts, _) => parts.iter().for_each(|part| part.for_each_test(visit)),
+            Self::Fixed(_) | Self::Unknown => {}
+        }
+    }
+
+    pub fn knobs(&self) -> BTreeSet<&Knob> {
+        let mut knobs = BTreeSet::new();
+        self.for_each_test(&mut |knob, _| drop(knobs.insert(knob)));
+        knobs
+    }
+}

@@ -1,0 +1,116 @@
+//! What Go's and Sprig's template functions do to terms. One that is not here gives something derived.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::condition::{Condition, Knob, Test, plain};
+use super::term::Term;
+
+/// Functions that leave their last argument the same, as far as any condition goes.
+const TRANSPARENT: &str = "toString toYaml toYamlPretty toJson toRawJson fromYaml fromJson fromYamlArray \
+    fromJsonArray deepCopy mustDeepCopy quote squote trim trimSuffix trimPrefix trunc lower indent nindent int int64 \
+    float64 uniq compact sortAlpha len replace required";
+
+pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
+    let boolean = Term::Boolean;
+    match (function, &args[..]) {
+        ("not" | "empty", [term]) => boolean(term.truthy().negated()),
+        ("and", _) => boolean(Condition::all(args.iter().map(Term::truthy))),
+        ("or" | "coalesce", _) => Term::first_truthy(args),
+        ("default", [fallback, term]) => Term::first_truthy(vec![term.clone(), fallback.clone()]),
+        ("ternary", [then, otherwise, when]) => Term::choice(when.truthy(), then.clone(), otherwise.clone()),
+        ("eq", [left, others @ ..]) => boolean(Condition::any(others.iter().map(|other| left.equals(other)))),
+        ("ne", [left, right]) => boolean(left.equals(right).negated()),
+        ("gt", [larger, smaller]) | ("lt", [smaller, larger]) => boolean(exceeds(larger, smaller)),
+        ("le", [smaller, larger]) | ("ge", [larger, smaller]) => boolean(exceeds(smaller, larger).negated()),
+        ("has" | "mustHas", [item, list]) => boolean(has(list, item)),
+        ("hasKey", [map, key]) => boolean(match (map, key.constant()) {
+            (Term::Dict(entries), Some(key)) => Condition::Fixed(entries.contains_key(&plain(&key))),
+            _ => Condition::Unknown,
+        }),
+        ("index" | "get", [map, keys @ ..]) => fields(map, keys),
+        ("dig", [keys @ .., fallback, map]) => {
+            let found = fields(map, keys);
+            let is_absent = |term: &Term| match term {
+                Term::Value(path) => Condition::of_value(path, Test::Equals(Value::Null)),
+                other => Condition::Fixed(other.constant() == Some(Value::Null)),
+            };
+            Term::choice(found.whether(&is_absent), fallback.clone(), found)
+        }
+        ("dict", _) => {
+            Term::dict(args.into_iter().tuples().filter_map(|(key, term)| Some((plain(&key.constant()?), term))))
+        }
+        ("list" | "tuple", _) => Term::group(Term::List, args),
+        ("first", [list]) => fields(list, &[Term::Literal(0.into())]),
+        ("append" | "mustAppend" | "prepend", [list, item]) => {
+            in_sequence([list.clone(), Term::group(Term::List, vec![item.clone()])])
+        }
+        ("concat", _) => in_sequence(args),
+        ("merge" | "mustMerge", _) => Term::group(Term::Merged, args),
+        ("mergeOverwrite" | "mustMergeOverwrite", _) => Term::group(Term::Merged, args.into_iter().rev().collect()),
+        ("tpl" | "omit" | "pick", [_, ..]) => args.swap_remove(0),
+        ("print", [_]) => args.swap_remove(0),
+        ("printf", [format, rest @ ..]) => format_constants(format, rest).unwrap_or_else(|| derived(args)),
+        ("fail", _) => Term::Failure,
+        ("sha256sum" | "sha1sum" | "lookup", _) => Term::Unknown,
+        (_, [.., last]) if TRANSPARENT.split(' ').any(|name| name == function) => last.clone(),
+        _ => derived(args),
+    }
+}
+
+fn derived(args: Vec<Term>) -> Term {
+    Term::group(Term::Derived, args)
+}
+
+fn in_sequence<'a>(terms: impl IntoIterator<Item = Term<'a>>) -> Term<'a> {
+    Term::parts(terms.into_iter().map(|term| (Condition::ALWAYS, term)))
+}
+
+fn fields<'a>(map: &Term<'a>, keys: &[Term<'a>]) -> Term<'a> {
+    keys.iter().fold(map.clone(), |inner, key| {
+        key.map(&mut |key| match (&inner, key.constant()) {
+            (Term::List(items), Some(Value::Number(index))) => {
+                index.as_u64().and_then(|index| items.members.get(index as usize)).cloned().unwrap_or(Term::Unknown)
+            }
+            (_, Some(Value::String(key))) if !key.is_empty() => inner.field(&key),
+            _ => Term::Unknown,
+        })
+    })
+}
+
+fn has(list: &Term, item: &Term) -> Condition {
+    list.whether(&|list| match (list, item.constant()) {
+        (Term::List(items), _) => Condition::any(items.members.iter().map(|member| item.equals(member))),
+        (Term::Value(path), Some(literal)) => Condition::of_value(path, Test::Has(literal)),
+        (Term::ApiVersions, Some(Value::String(version))) => {
+            Condition::Is(Arc::new((Knob::Api(version), Test::Truthy)))
+        }
+        _ => Condition::Unknown,
+    })
+}
+
+fn exceeds(larger: &Term, smaller: &Term) -> Condition {
+    let number = |term: &Term| term.constant().and_then(|value| value.as_f64()).map(|number| number as i64);
+    let above = |term: &Term, bound: i64| match (term, number(term)) {
+        (_, Some(constant)) => Condition::Fixed(constant > bound),
+        // `len` is transparent, so this also reads `gt (len .list) 0`.
+        _ if bound == 0 => term.truthy(),
+        (Term::Value(path), _) => Condition::of_value(path, Test::Above(bound)),
+        _ => Condition::Unknown,
+    };
+    match (number(larger), number(smaller)) {
+        (_, Some(bound)) => larger.whether(&|term| above(term, bound)),
+        (Some(bound), _) => smaller.whether(&|term| above(term, bound.saturating_sub(1))).negated(),
+        _ => Condition::Unknown,
+    }
+}
+
+/// Helpers are often called by a name that `printf` puts together.
+fn format_constants<'a>(format: &Term, args: &[Term]) -> Option<Term<'a>> {
+    let format = plain(&format.constant()?);
+    let args: Vec<String> = args.iter().map(|arg| Some(plain(&arg.constant()?))).collect::<Option<_>>()?;
+    let text: String = format.split("%s").interleave(args.iter().map(String::as_str)).collect();
+    (text.len() < 256 && !text.contains('%')).then(|| Term::Literal(text.into()))
+}

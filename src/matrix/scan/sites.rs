@@ -1,0 +1,202 @@
+//! Reads a template's output as YAML, just far enough to tell which lines matter to an audit.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::condition::{Condition, Knob};
+use super::term::{Spot, Term};
+use crate::manifest::yaml;
+use crate::render::ValuePath;
+use crate::text;
+
+pub static FACTS: LazyLock<Facts> = LazyLock::new(|| {
+    yaml::parse_typed(include_str!("../../../data/explore.yaml")).expect("data/explore.yaml is valid")
+});
+static KEY: LazyLock<Regex> = LazyLock::new(|| text::pattern(r#"^( *)(- +)?["']?([\w./-]+)["']?:(?:\s+|$)["']?(\w*)"#));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Facts {
+    grant_kinds: Vec<String>,
+    workload_kinds: Vec<String>,
+    grant_sections: Vec<String>,
+    keys: HashMap<Reach, Vec<String>>,
+    idle_keys: Vec<String>,
+    name_keys: Vec<String>,
+    pub switch_pattern: String,
+    pub namespace_pattern: String,
+}
+
+/// What a line can change, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reach {
+    /// How a pod is confined.
+    Pod,
+    /// Whether or where an object exists, which matters to whoever installs it.
+    Object,
+    /// What a container runs.
+    Program,
+    /// Whether or where a workload exists.
+    Workload,
+    Grants,
+}
+
+/// What a printed value is to the object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Name,
+    Namespace,
+    Kind,
+    Other,
+}
+
+/// Lines that matter, and when they render.
+#[derive(Debug)]
+pub struct Site {
+    pub guard: Condition,
+    pub reach: Reach,
+    /// The file that yields the object.
+    pub template: usize,
+    /// The file that holds the lines, which may be a helper's.
+    pub file: usize,
+    pub lines: RangeInclusive<usize>,
+    pub prints: Option<(Knob, Slot)>,
+    /// Whether it says which account a binding or a pod means.
+    pub names_account: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Sites {
+    pub sites: Vec<Site>,
+    /// When each `fail` or `required` ends the render.
+    pub failures: Vec<(Condition, Spot)>,
+    /// Values that are printed where they do not matter, with all that is under them.
+    pub idle: Vec<ValuePath>,
+}
+
+pub struct Reader<'a, 'b> {
+    found: &'b mut Sites,
+    template: usize,
+    /// The reach of the current object's existence.
+    object: Reach,
+    /// The keys that the current line stands under, with their indentation.
+    keys: Vec<(usize, &'a str)>,
+}
+
+impl<'a, 'b> Reader<'a, 'b> {
+    pub fn new(found: &'b mut Sites, template: usize) -> Self {
+        Self { found, template, object: Reach::Object, keys: Vec::new() }
+    }
+
+    pub fn read(&mut self, term: &Term<'a>, guard: &Condition, indent: usize, spot: Spot) {
+        match term {
+            _ if *guard == Condition::Fixed(false) => {}
+            Term::Source(text, spot) => self.source(text, guard, indent, *spot),
+            Term::Printed(inner, more, spot) => self.read(inner, guard, indent + more, *spot),
+            Term::Parts(parts) => {
+                parts.members.iter().for_each(|(when, inner)| self.read(inner, &guard.and(when), indent, spot));
+            }
+            Term::List(group) | Term::Derived(group) | Term::Merged(group) => {
+                group.members.iter().for_each(|inner| self.read(inner, guard, indent, spot));
+            }
+            Term::Value(path) | Term::Item(path) if self.reach().is_none() => self.found.idle.push(path.clone()),
+            Term::Value(path) | Term::Item(path) => {
+                self.add(guard, spot, Some((Knob::Value(path.clone()), self.slot())))
+            }
+            Term::Boolean(condition) => self.add(&guard.and(condition), spot, None),
+            Term::Failure => self.found.failures.push((guard.clone(), spot)),
+            Term::Literal(_) | Term::Unknown | Term::Dict(_) | Term::ApiVersions => self.add(guard, spot, None),
+        }
+    }
+
+    fn source(&mut self, text: &'a str, guard: &Condition, indent: usize, (file, first): Spot) {
+        for (offset, line) in text.split('\n').enumerate() {
+            if line.trim().is_empty() || line.trim_start().starts_with('#') || line.starts_with("---") {
+                continue;
+            }
+            if let Some(found) = KEY.captures(line) {
+                let [spaces, dash, key, value] = [1, 2, 3, 4].map(|n| found.get(n).map_or("", |part| part.as_str()));
+                // A key that follows an action, as in `{{ if .x }}a: b{{ end }}`, is nested in some way.
+                let column = if offset > 0 || first == 1 { indent + spaces.len() + dash.len() } else { usize::MAX };
+                self.enter(column, key, value);
+            }
+            self.add(guard, (file, first + offset), None);
+        }
+    }
+
+    fn enter(&mut self, column: usize, key: &'a str, value: &str) {
+        self.keys.retain(|(outer, _)| *outer < column);
+        let is = |list: &[String], word: &str| list.iter().any(|known| known == word);
+        let is_top = self.keys.iter().all(|(_, outer)| *outer == "items");
+        self.object = match key {
+            "kind" if is_top && is(&FACTS.grant_kinds, value) => Reach::Grants,
+            // A templated kind is most often a choice between the kinds of workload or of role.
+            "kind" if is_top && (is(&FACTS.workload_kinds, value) || value.is_empty()) => Reach::Workload,
+            "kind" if is_top => Reach::Object,
+            _ if is_top && is(&FACTS.grant_sections, key) => Reach::Grants,
+            _ => self.object,
+        };
+        self.keys.push((column, key));
+    }
+
+    fn path(&self) -> Vec<&'a str> {
+        self.keys.iter().map(|(_, key)| *key).skip_while(|key| *key == "items").collect()
+    }
+
+    fn reach(&self) -> Option<Reach> {
+        let path = self.path();
+        match (&path[..], self.object) {
+            (["kind"] | ["metadata", "namespace"], object) => return Some(object),
+            (["metadata", "name"], Reach::Grants) => return Some(Reach::Grants),
+            ([section, ..], Reach::Grants) if FACTS.grant_sections.iter().any(|s| s == section) => {
+                return Some(Reach::Grants);
+            }
+            (["data" | "stringData", ..], _) => return Some(Reach::Program),
+            (["spec", ..], Reach::Object) => return None,
+            _ => {}
+        }
+        let of_key = |key: &&str| {
+            let listed = FACTS.keys.iter().find(|(_, keys)| keys.iter().any(|known| known == key));
+            listed.map(|(reach, _)| Some(*reach)).or(FACTS.idle_keys.iter().any(|idle| idle == key).then_some(None))
+        };
+        path.iter().rev().find_map(of_key).flatten()
+    }
+
+    fn slot(&self) -> Slot {
+        match self.path().last().copied().unwrap_or_default() {
+            "namespace" => Slot::Namespace,
+            "kind" => Slot::Kind,
+            key if self.reach() == Some(Reach::Grants) && FACTS.name_keys.iter().any(|name| name == key) => Slot::Name,
+            _ => Slot::Other,
+        }
+    }
+
+    fn add(&mut self, guard: &Condition, (file, line): Spot, prints: Option<(Knob, Slot)>) {
+        let Some(reach) = self.reach() else { return };
+        let template = self.template;
+        let names_account = self.keys.iter().any(|(_, key)| matches!(*key, "subjects" | "serviceAccountName"));
+        let is_same = |last: &&mut Site| {
+            (last.reach, last.template, last.file, &last.prints, last.names_account)
+                == (reach, template, file, &prints, names_account)
+                && *last.lines.end() <= line
+                && last.guard == *guard
+        };
+        match self.found.sites.last_mut().filter(is_same) {
+            Some(last) => last.lines = *last.lines.start()..=line,
+            None => self.found.sites.push(Site {
+                guard: guard.clone(),
+                reach,
+                template,
+                file,
+                lines: line..=line,
+                prints,
+                names_account,
+            }),
+        }
+    }
+}
