@@ -8,3 +8,4 @@ mod control_plane;
 mod demo;
 mod helm;
 mod kubectl;
+mod wiring;

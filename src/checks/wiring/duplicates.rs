@@ -51,7 +51,10 @@ fn describe([first, second]: [&Arc<Object>; 2]) -> Finding {
         location if location == second.location() => "by this same template".to_owned(),
         location => format!("here and at {location}"),
     };
-    let message = format!("{} is rendered twice, {other}. The install fails, or one replaces the other.", first.id);
+    let message = format!(
+        "{} is rendered twice, {other}. Helm 3 fails to install that; with Helm 4 one overwrites the other.",
+        first.id
+    );
     let is_about_access = Policy::is_rbac(first) || first.is("", "ServiceAccount");
     let severity = if is_about_access { Severity::High } else { Severity::Medium };
     DUPLICATE.finding(second, second.location(), message).rated(severity)
