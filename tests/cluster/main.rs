@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod admission;
+mod admission_guard;
 mod authorizer;
 mod control_plane;
 mod demo;

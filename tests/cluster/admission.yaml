@@ -1,0 +1,96 @@
+# Edits that the generator of admission.rs merges into a pod, a few at a time.
+
+pod:
+  - {spec: {hostNetwork: true}}
+  - {spec: {hostPID: true}}
+  - {spec: {hostIPC: true}}
+  - {spec: {hostPID: false, hostIPC: false, hostNetwork: false}}
+  - {spec: {hostUsers: false}}
+  - {spec: {hostUsers: false, securityContext: {runAsUser: 0, runAsNonRoot: null}}}
+  - {spec: {hostUsers: false, securityContext: {fsGroup: 100000}}}
+  - {spec: {hostUsers: true}}
+  - {spec: {os: {name: linux}}}
+  - {spec: {os: {name: windows}}}
+  - {spec: {os: {name: Windows}}}
+  - {spec: {shareProcessNamespace: false}}
+  - {spec: {resources: {limits: {cpu: "1"}}}}
+  - {spec: {resources: {}}}
+  - {spec: {volumes: [{name: extra, hostPath: {path: /var}}]}}
+  - {spec: {volumes: [{name: extra, nfs: {server: nfs.example, path: /}}]}}
+  - {spec: {volumes: [{name: extra, configMap: {name: settings}}]}}
+  - {spec: {volumes: [{name: extra, hostPath: null}]}}
+  - {spec: {volumes: [{name: extra, csi: {driver: csi.example}}]}}
+  - {spec: {securityContext: {fsGroup: 0}}}
+  - {spec: {securityContext: {fsGroupChangePolicy: Always}}}
+  - {spec: {securityContext: {supplementalGroups: [5]}}}
+  - {spec: {securityContext: {supplementalGroups: []}}}
+  - {spec: {securityContext: {supplementalGroupsPolicy: Merge}}}
+  - {spec: {securityContext: {seLinuxChangePolicy: Recursive}}}
+  - {spec: {securityContext: {sysctls: []}}}
+  - {spec: {securityContext: {sysctls: [{name: kernel.shm_rmid_forced, value: "1"}]}}}
+  - {spec: {securityContext: {sysctls: [{name: kernel.msgmax, value: "1"}]}}}
+  - {spec: {securityContext: {sysctls: [{name: net.ipv4.ip_local_reserved_ports, value: "1"}]}}}
+  - {spec: {securityContext: {sysctls: [{name: net.ipv4.tcp_fin_timeout, value: "1"}]}}}
+  - {spec: {securityContext: {sysctls: [{name: net.ipv4.tcp_rmem, value: "1"}]}}}
+  - {spec: {securityContext: {sysctls: [{name: net.ipv4.tcp_notsent_lowat, value: "1"}]}}}
+  - {spec: {hostNetwork: true, securityContext: {windowsOptions: {hostProcess: true}}}}
+  - {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/main: unconfined}}}
+  - {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/main: runtime/default}}}
+  - {metadata: {annotations: {container.seccomp.security.alpha.kubernetes.io/main: unconfined}}}
+
+# For the securityContext of the pod, a container or an init container.
+context:
+  - {runAsNonRoot: true}
+  - {runAsNonRoot: false}
+  - {runAsNonRoot: null}
+  - {runAsUser: 0}
+  - {runAsUser: 1000}
+  - {runAsGroup: 0}
+  - {seccompProfile: null}
+  - {seccompProfile: {type: Unconfined, localhostProfile: null}}
+  - {seccompProfile: {type: Localhost, localhostProfile: own.json}}
+  - {appArmorProfile: {type: Unconfined}}
+  - {appArmorProfile: {type: RuntimeDefault}}
+  - {seLinuxOptions: {}}
+  - {seLinuxOptions: {level: "s0:c1,c2", type: container_t}}
+  - {seLinuxOptions: {type: container_engine_t}}
+  - {seLinuxOptions: {type: spc_t}}
+  - {seLinuxOptions: {user: system_u}}
+  - {seLinuxOptions: {role: system_r}}
+  - {windowsOptions: {}}
+  - {windowsOptions: {hostProcess: true}}
+  - {windowsOptions: {hostProcess: false}}
+  - {windowsOptions: {runAsUserName: ContainerAdministrator}}
+  - {windowsOptions: {runAsUserName: 'NT AUTHORITY\Local service'}}
+  - {windowsOptions: {runAsUserName: 'a-long-domain.corp.example\svc$'}}
+  - {windowsOptions: {runAsUserName: 'NOT A NETBIOS NAME\svc'}}
+  - {windowsOptions: {runAsUserName: 'a\b\c'}}
+  - {windowsOptions: {runAsUserName: '\svc'}}
+  - {windowsOptions: {runAsUserName: svc@corp}}
+  - {windowsOptions: {runAsUserName: ". ."}}
+  - {windowsOptions: {runAsUserName: ""}}
+  - {windowsOptions: {gmsaCredentialSpecName: billing}}
+  - {windowsOptions: {gmsaCredentialSpecName: Billing}}
+  - {windowsOptions: {gmsaCredentialSpec: ""}}
+
+# For a container or an init container.
+container:
+  - {securityContext: null}
+  - {securityContext: {privileged: true, allowPrivilegeEscalation: null}}
+  - {securityContext: {privileged: false}}
+  - {securityContext: {allowPrivilegeEscalation: true}}
+  - {securityContext: {allowPrivilegeEscalation: null}}
+  - {securityContext: {readOnlyRootFilesystem: false}}
+  - {securityContext: {procMount: Default}}
+  - {securityContext: {procMount: Unmasked}}
+  - {securityContext: {capabilities: {drop: [all]}}}
+  - {securityContext: {capabilities: {add: [NET_BIND_SERVICE]}}}
+  - {securityContext: {capabilities: {add: [CHOWN]}}}
+  - {securityContext: {capabilities: {add: [NET_RAW]}}}
+  - {ports: [{containerPort: 80}]}
+  - {ports: [{containerPort: 80, hostPort: 0}]}
+  - {ports: [{containerPort: 80, hostPort: 80}]}
+  - {readinessProbe: {httpGet: {port: 80, host: ""}}}
+  - {livenessProbe: {tcpSocket: {port: 80, host: other.example}}}
+  - {lifecycle: {preStop: {httpGet: {port: 80, host: other.example}}}}
+  - {volumeDevices: [{name: disk, devicePath: /dev/disk}]}
