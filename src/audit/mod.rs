@@ -144,7 +144,7 @@ impl Job {
             }
         }
         let unjudged = |graph: &&Graph| crate::admission::note(&graph.release, &graph.policy, &knowledge.admission);
-        survey.notes.extend(graphs.iter().find_map(unjudged));
+        survey.notes.extend(graphs.first().and_then(unjudged));
         survey.notes.extend(knowledge.observations.iter().flat_map(|observations| observations.notes.iter().cloned()));
     }
 

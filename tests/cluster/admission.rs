@@ -86,7 +86,8 @@ fn refusals(cluster: &Cluster, pods: &[Value]) -> HashMap<String, (Verdict, Stri
     let mut command = cluster.kubectl();
     command.args(["create", "--dry-run=server", "--validate=false", "--output=name", "--filename=-"]);
     let output = command.write_stdin(stream(pods)).output().expect("kubectl starts");
-    let refusal = regex::Regex::new(r#"(?:pods|Pod) "(p\d+)" is (invalid|forbidden: violates PodSecurity).*"#).expect("a pattern");
+    let refusal = regex::Regex::new(r#"(?:pods|Pod) "(p\d+)" is (invalid|forbidden: violates PodSecurity).*"#)
+        .expect("a pattern");
     let errors = String::from_utf8_lossy(&output.stderr);
     let read = |found: regex::Captures| {
         let verdict = if &found[2] == "invalid" { Verdict::Invalid } else { Verdict::Forbidden };
@@ -119,18 +120,21 @@ fn generated_pods_get_the_servers_verdict() {
     let Some(cluster) = Cluster::sealed() else { return };
     let count = if std::env::var_os("HELM_RBAC_LONG").is_some() { 10_000 } else { 1_200 };
     let namespace = |(level, version): (&str, &str)| {
-        let labels = json!({"pod-security.kubernetes.io/enforce": level, "pod-security.kubernetes.io/enforce-version": version});
+        let labels =
+            json!({"pod-security.kubernetes.io/enforce": level, "pod-security.kubernetes.io/enforce-version": version});
         let name = format!("pss-{level}-{}", version.replace('.', "-"));
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}})
     };
-    let namespaces = iproduct!(["baseline", "restricted"], VERSIONS).chain([("privileged", "latest")]).map(namespace).collect_vec();
+    let namespaces =
+        iproduct!(["baseline", "restricted"], VERSIONS).chain([("privileged", "latest")]).map(namespace).collect_vec();
     let names = namespaces.iter().filter_map(|namespace| namespace["metadata"]["name"].as_str()).collect_vec();
     let account = |name| json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": name}});
     cluster.apply(&(stream(&namespaces) + &stream(&names.iter().map(account).collect_vec())));
 
     let edits: Value = serde_yaml::from_str(include_str!("admission.yaml")).expect("the edits are YAML");
     let mut random = Rng::with_seed(SEED);
-    let generated = (0..).map(|index: usize| generate(&mut random, &edits, &format!("p{index}"), names[index % names.len()]));
+    let generated =
+        (0..).map(|index: usize| generate(&mut random, &edits, &format!("p{index}"), names[index % names.len()]));
     let pods = generated.filter(|pod| !has_unrelated_defect(pod)).take(count).collect_vec();
 
     let version = cluster.kubectl().args(["get", "--raw", "/version"]).output().expect("kubectl starts");
@@ -149,6 +153,11 @@ fn generated_pods_get_the_servers_verdict() {
         }
     }
     println!("{tally:?}");
-    assert!(disagreements.is_empty(), "{} disagree:\n{}", disagreements.len(), disagreements.iter().take(10).join("\n"));
+    assert!(
+        disagreements.is_empty(),
+        "{} disagree:\n{}",
+        disagreements.len(),
+        disagreements.iter().take(10).join("\n")
+    );
     assert!(tally.len() == 3 && tally.values().all(|seen| *seen > count / 10), "too one-sided: {tally:?}");
 }

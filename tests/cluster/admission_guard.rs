@@ -60,7 +60,8 @@ fn the_printed_guard_stops_every_write_of_the_list() {
     };
     let change = ["patch", "configmap", "names", "--dry-run=server", "--patch", r#"{"data": {"names": "c"}}"#];
     // The server loads roles and policies in the background.
-    let eventually = |holds: &dyn Fn() -> bool| (0..100).inspect(|_| sleep(Duration::from_millis(200))).any(|_| holds());
+    let eventually =
+        |holds: &dyn Fn() -> bool| (0..100).inspect(|_| sleep(Duration::from_millis(200))).any(|_| holds());
 
     cluster.apply(&input);
     let (severity, guard) = writable(&input);
@@ -71,7 +72,8 @@ fn the_printed_guard_stops_every_write_of_the_list() {
     assert_eq!(writable(&format!("{input}---\n{guard}")).0, "info");
     assert!(eventually(&|| attempt(&change).contains("guard-names")), "the guard lets a change through");
     let collection = format!("/api/v1/namespaces/{namespace}/configmaps");
-    let others: [&[&str]; 3] = [&["create", "configmap", "names"], &["delete", "configmap", "names"], &["delete", "--raw", &collection]];
+    let others: [&[&str]; 3] =
+        [&["create", "configmap", "names"], &["delete", "configmap", "names"], &["delete", "--raw", &collection]];
     for write in others {
         assert!(attempt(write).contains("guard-names"), "the guard lets {write:?} through");
     }

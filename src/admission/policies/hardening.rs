@@ -1,10 +1,11 @@
 //! Hardening fields that a policy adds if absent, and the rules that stop a pod from undoing them.
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::defaults::{Mutation, anchor, mutations};
+use super::request::UNNAMED;
 use super::scope::matches;
 use super::{FACTS, Request, Rule, Scope, Syntax, descendants, texts};
 use crate::admission::pod_security::Level;
@@ -93,10 +94,12 @@ fn admits(key: &str, pattern: &Value, value: &Value) -> bool {
 pub fn uncovered_pod(mutating: &Rule, validating: &[&Rule], hardening: &Hardening) -> Option<Request> {
     let blocks = validating.iter().map(|rule| Scope::All(vec![rule.scope(), rule.enforced.clone()])).collect_vec();
     let gap = Scope::All(vec![mutating.scope(), !Scope::Any(blocks)]);
-    // For a mere default, pods that a validate rule spares by name count as a reviewed exception.
+    // For a mere default, the pods and namespaces that a validate rule spares by name count as reviewed exceptions.
     let is_spared_by_name = |request: &Request| {
-        let renamed = Request { name: Request::any_pod().name, ..request.clone() };
-        mutating.scope().holds(&renamed) == Some(true) && gap.holds(&renamed) == Some(false)
+        iproduct!([&*request.name, UNNAMED], [&*request.namespace, UNNAMED]).any(|(name, namespace)| {
+            let renamed = Request { name: name.to_owned(), namespace: namespace.to_owned(), ..request.clone() };
+            mutating.scope().holds(&renamed) == Some(true) && gap.holds(&renamed) == Some(false)
+        })
     };
     gap.example(Request::any_pod(), |request| {
         request.operation == "CREATE"

@@ -29,13 +29,15 @@ pub struct Input<'a> {
     pub location: Location,
 }
 
-/// A rule that changes objects reads a list only if it has conditions; anything else it reads is plain config.
 pub fn inputs<'a>(rules: &'a [Rule<'a>]) -> Vec<Input<'a>> {
-    let deciding = rules.iter().filter(|rule| rule.validates || rule.body.get("preconditions").is_some());
-    deciding
-        .flat_map(|rule| [from_context(rule), from_calls(rule), Vec::from_iter(from_param_ref(rule))])
-        .flatten()
-        .collect()
+    // To a rule that changes objects, a ConfigMap is plain config unless it decides which objects.
+    let decides = |input: &Input| {
+        let is_named_in = |text: &str| input.alias.is_some_and(|alias| text.contains(&format!("{alias}.data")));
+        input.rule.validates || input.rule.body["preconditions"].any_text(&is_named_in)
+    };
+    let all =
+        rules.iter().flat_map(|rule| [from_context(rule), from_calls(rule), Vec::from_iter(from_param_ref(rule))]);
+    all.flatten().filter(decides).collect()
 }
 
 fn input<'a>(rule: &'a Rule<'a>, namespace: Option<String>, name: Option<String>, location: Location) -> Input<'a> {

@@ -92,9 +92,9 @@ impl<'a> Rule<'a> {
         Scope::All(vec![self.scope(), !self.excepted.clone(), self.conditions.clone()]).holds(request)
     }
 
-    /// Whether it blocks anywhere.
+    /// Whether it blocks or changes requests anywhere, rather than only reporting on them.
     pub fn is_enforcing(&self) -> bool {
-        self.enforced.example(Request::any_pod(), |_| true).is_some()
+        !self.validates || self.enforced.example(Request::any_pod(), |_| true).is_some()
     }
 
     pub fn is_in_release(&self) -> bool {
