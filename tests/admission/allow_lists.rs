@@ -135,7 +135,7 @@ fn a_guard_counts_only_if_it_is_effective() {
     let (all, deny) = ("CREATE, UPDATE, DELETE", "validate: {deny: {}}");
     guarded("platform", "Enforce", all, deny).has(WRITABLE, "info", &["ClusterPolicy guard (rule guard) stops it"]);
     guarded("platform", "Audit", all, deny).has(WRITABLE, "high", &["only audits"]);
-    guarded("platform", "Enforce", "UPDATE", deny).has(WRITABLE, "high", &["not against CREATE and DELETE"]);
+    guarded("platform", "Enforce", "UPDATE", deny).has(WRITABLE, "high", &["not against `create` and `delete`"]);
     guarded("kyverno", "Enforce", all, deny).has(WRITABLE, "high", &["skips that namespace"]);
     guarded("platform", "Enforce", all, &format!("{deny}, exclude: {{subjects: [{WEB}]}}")).has(
         WRITABLE,

@@ -142,4 +142,6 @@ fn a_needed_use_is_a_need_and_an_excess_one_is_one_finding() {
     on_openshift(&[&pod, &may_use("nonroot-v2")]).lacks("unused-grant");
     audit(&[&pod, &may_use("nonroot-v2")], &[]).lacks("unused-grant");
     on_openshift(&[&pod, &may_use("nonroot-v2, privileged")]).lacks("unused-grant").has(EXCESS, "high", &[]);
+    let plain = deployment("", "automountServiceAccountToken: false", "");
+    on_openshift(&[&plain, &may_use("privileged")]).lacks("unused-grant").has(EXCESS, "high", &["fit restricted-v2"]);
 }

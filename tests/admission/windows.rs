@@ -125,3 +125,14 @@ fn what_the_webhook_does_not_check_is_noted() {
     inline.has(UNCHECKED, "medium", &["inline"]);
     assert!(!inline.0.to_string().contains("corp-domain"));
 }
+
+#[test]
+fn an_inline_spec_is_compared_with_the_named_one() {
+    let named =
+        "{apiVersion: windows.k8s.io/v1, kind: GMSACredentialSpec, metadata: {name: billing}, credspec: {Sid: one}}";
+    for (sid, severity) in [("one", "low"), ("two", "high")] {
+        let options = format!(r#"gmsaCredentialSpecName: billing, gmsaCredentialSpec: '{{"Sid": "{sid}"}}'"#);
+        let pod = deployment("", PLACED, &format!("securityContext: {{windowsOptions: {{{options}}}}}"));
+        audit(&[&pod, named, WEBHOOK], &[]).has(UNCHECKED, severity, &["named spec"]);
+    }
+}

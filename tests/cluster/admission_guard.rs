@@ -1,4 +1,4 @@
-//! The guard policy that `policy-input-writable` prints does on a real API server what we say it does.
+//! Guard policies do on a real API server what `policy-input-writable` says they do.
 
 use std::thread::sleep;
 use std::time::Duration;
@@ -48,29 +48,34 @@ fn writable(manifests: &str) -> (String, String) {
     ["severity", "fix"].map(|field| finding[field].as_str().expect("a text").to_owned()).into()
 }
 
+/// What kubectl complains of, run as the bot.
+fn attempt(cluster: &Cluster, namespace: &str, args: &[&str]) -> String {
+    let mut command = cluster.kubectl_as(&format!("{namespace}/bot"));
+    let output = command.args(["--namespace", namespace]).args(args).output().expect("kubectl starts");
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+/// The server loads roles and policies in the background.
+fn eventually(holds: impl Fn() -> bool) -> bool {
+    (0..100).inspect(|_| sleep(Duration::from_millis(200))).any(|_| holds())
+}
+
 #[test]
 fn the_printed_guard_stops_every_write_of_the_list() {
     let Some(cluster) = Cluster::sealed() else { return };
     let namespace = cluster.namespace("guard");
     let input = INPUT.replace("NS", &namespace);
-    let attempt = |args: &[&str]| {
-        let mut command = cluster.kubectl_as(&format!("{namespace}/bot"));
-        let output = command.args(["--namespace", &namespace]).args(args).output().expect("kubectl starts");
-        String::from_utf8_lossy(&output.stderr).into_owned()
-    };
+    let attempt = |args: &[&str]| attempt(&cluster, &namespace, args);
     let change = ["patch", "configmap", "names", "--dry-run=server", "--patch", r#"{"data": {"names": "c"}}"#];
-    // The server loads roles and policies in the background.
-    let eventually =
-        |holds: &dyn Fn() -> bool| (0..100).inspect(|_| sleep(Duration::from_millis(200))).any(|_| holds());
 
     cluster.apply(&input);
     let (severity, guard) = writable(&input);
     assert_eq!(severity, "high");
-    assert!(eventually(&|| attempt(&change).is_empty()), "{}", attempt(&change));
+    assert!(eventually(|| attempt(&change).is_empty()), "{}", attempt(&change));
 
     cluster.apply(&guard);
     assert_eq!(writable(&format!("{input}---\n{guard}")).0, "info");
-    assert!(eventually(&|| attempt(&change).contains("guard-names")), "the guard lets a change through");
+    assert!(eventually(|| attempt(&change).contains("guard-names")), "the guard lets a change through");
     let collection = format!("/api/v1/namespaces/{namespace}/configmaps");
     let others: [&[&str]; 3] =
         [&["create", "configmap", "names"], &["delete", "configmap", "names"], &["delete", "--raw", &collection]];
@@ -78,4 +83,38 @@ fn the_printed_guard_stops_every_write_of_the_list() {
         assert!(attempt(write).contains("guard-names"), "the guard lets {write:?} through");
     }
     assert_eq!(attempt(&["create", "configmap", "other"]), "");
+}
+
+#[test]
+fn a_guard_by_resource_names_misses_the_deletion_of_a_collection() {
+    let Some(cluster) = Cluster::sealed() else { return };
+    let namespace = cluster.namespace("guard");
+    let guard = r#"
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: by-name}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: NS}}
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: ["*"], resourceNames: [names]}]
+  validations: [{expression: "'system:masters' in request.userInfo.groups"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: by-name}
+spec: {policyName: by-name, validationActions: [Deny]}
+"#;
+    let input = format!("{INPUT}---{guard}").replace("NS", &namespace).replace("listed-names", "listed-names-too");
+    cluster.apply(&input);
+    let is_stopped =
+        || attempt(&cluster, &namespace, &["delete", "configmap", "names", "--dry-run=server"]).contains("by-name");
+    assert!(eventually(is_stopped), "the guard lets a deletion through");
+    assert_eq!(writable(&input.replace(", deletecollection", "")).0, "info");
+
+    assert_eq!(
+        attempt(&cluster, &namespace, &["delete", "--raw", &format!("/api/v1/namespaces/{namespace}/configmaps")]),
+        ""
+    );
+    assert!(attempt(&cluster, &namespace, &["get", "configmap", "names"]).contains("not found"));
+    assert_eq!(writable(&input).0, "high");
 }

@@ -8,6 +8,8 @@ use crate::admission::cluster::of_kind;
 use crate::manifest::{Json, Object, Release};
 
 const KUBERNETES_GROUP: &str = "admissionregistration.k8s.io";
+/// Groups multiply with resources, so their number is bounded.
+const MOST_GROUPS: usize = 100;
 const KYVERNO_KINDS: [&str; 6] = [
     "ValidatingPolicy",
     "NamespacedValidatingPolicy",
@@ -81,7 +83,7 @@ fn resource_rule<'a>(release: &'a Release, rule: &'a Value) -> Scope<'a> {
             None => plural,
         }
     };
-    let groups = rule.texts("/apiGroups").collect_vec();
+    let groups = rule.texts("/apiGroups").take(MOST_GROUPS).collect_vec();
     let kinds = rule.texts("/resources").flat_map(|plural| groups.iter().map(move |group| (*group, plural))).map(kind);
     let names = Some(rule.texts("/resourceNames").collect_vec()).filter(|names| !names.is_empty());
     let tests = [Scope::Kinds(kinds.collect()), Scope::Operations(rule.texts("/operations").collect())];

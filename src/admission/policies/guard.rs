@@ -2,7 +2,7 @@
 
 use super::inputs::Input;
 use super::request::{Requester, UNNAMED};
-use super::{Request, Rule, Scope, texts};
+use super::{Request, Rule, Scope, Syntax, texts};
 use crate::admission::Cluster;
 use crate::rbac::Subject;
 
@@ -21,18 +21,19 @@ pub enum Effect {
     Blocks,
 }
 
-/// The rule that comes closest to stopping `subject` from doing `operation` to the list in `namespace`.
+/// The rule that comes closest to stopping `subject` from one write of the list in `namespace`.
 pub fn strongest<'c>(
     cluster: &'c Cluster,
     input: &Input,
     namespace: Option<&str>,
     subject: &Subject,
-    operation: &str,
+    (operation, verb): (&str, &str),
 ) -> Option<(Effect, &'c Rule<'c>)> {
     let lists = input.lists(cluster.release);
     let list = lists.first();
     let request = Request {
         operation: operation.to_owned(),
+        is_on_collection: verb == "deletecollection",
         kind: "ConfigMap".to_owned(),
         yields_pods: false,
         name: input.name.as_deref().or(list.map(|list| &*list.id.name)).unwrap_or(UNNAMED).to_owned(),
@@ -60,14 +61,19 @@ fn effect(rule: &Rule, request: &Request) -> Option<Effect> {
         let mut texts = texts(rule.body);
         texts.any(|(_, text)| text.contains("userInfo") || text.contains("authorizer") || text.contains(&request.name))
     };
+    // The API server compares `resourceNames` with the name of the request.
+    let is_missed = request.is_on_collection
+        && rule.syntax == Syntax::Kubernetes
+        && rule.matched.holds(&Request { name: String::new(), ..request.clone() }) == Some(false);
     let by_stranger = Request { requester: Some(Requester::stranger()), ..request.clone() };
-    let updating = Request { operation: "UPDATE".to_owned(), ..by_stranger.clone() };
-    let deleting = Request { operation: "DELETE".to_owned(), ..by_stranger.clone() };
-    let effect = match fails.holds(request) {
+    let singly = Request { is_on_collection: false, ..by_stranger.clone() };
+    let updating = Request { operation: "UPDATE".to_owned(), ..singly.clone() };
+    let deleting = Request { operation: "DELETE".to_owned(), ..singly };
+    let effect = match fails.holds(request).map(|fails| fails && !is_missed) {
         _ if is_elsewhere => return None,
         Some(true) => Effect::Blocks,
         None if is_about_access() => Effect::MayBlock,
-        Some(false) if fails.holds(&by_stranger) == Some(true) => Effect::Exempts,
+        Some(false) if !is_missed && fails.holds(&by_stranger) == Some(true) => Effect::Exempts,
         _ if [updating, deleting].iter().any(|other| fails.holds(other) == Some(true)) => {
             return Some(Effect::OtherOperations);
         }

@@ -12,6 +12,9 @@ use crate::admission::cluster::of_kind;
 use crate::manifest::{Json, Location, Object, Release, selects};
 use crate::text;
 
+/// The most calls that are read in one expression, since each may scan the rest of it.
+const MOST_CALLS: usize = 32;
+
 #[derive(Debug)]
 pub struct Input<'a> {
     pub rule: &'a Rule<'a>,
@@ -97,7 +100,7 @@ fn from_calls<'a>(rule: &'a Rule<'a>) -> Vec<Input<'a>> {
         Some(input(rule, namespace, cel::constant(name, variables), rule.locate(at)))
     };
     let of = |(at, text): (String, &str)| {
-        CALL.find_iter(text).filter_map(|call| read(&at, &text[call.end()..])).collect_vec()
+        CALL.find_iter(text).take(MOST_CALLS).filter_map(|call| read(&at, &text[call.end()..])).collect_vec()
     };
     texts(rule.body).filter(|_| rule.syntax == Syntax::KyvernoCel).flat_map(of).collect()
 }

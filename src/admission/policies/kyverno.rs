@@ -8,6 +8,8 @@ use crate::admission::cluster::of_kind;
 use crate::manifest::{Json, Object, ObjectRef, Release};
 
 const GROUP: &str = "kyverno.io";
+/// Each override repeats those before it, so their number is bounded.
+const MOST_OVERRIDES: usize = 100;
 
 pub(super) fn rules(release: &Release) -> Vec<Rule<'_>> {
     let policies = ["ClusterPolicy", "Policy"].into_iter().flat_map(|kind| of_kind(release, GROUP, kind));
@@ -115,9 +117,6 @@ fn enforced<'a>(spec: &'a Value, rule: &'a Value) -> Scope<'a> {
     enforcing.push(Scope::All(vec![usual, !Scope::Any(audited)]));
     Scope::Any(enforcing)
 }
-
-/// Each override repeats those before it, so their number is bounded.
-const MOST_OVERRIDES: usize = 100;
 
 fn exceptions<'a>(release: &'a Release, policy: &Object, rule: &str) -> Scope<'a> {
     let name = policy.id.namespace.iter().chain([&policy.id.name]).join("/");

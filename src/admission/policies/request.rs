@@ -15,6 +15,8 @@ const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub operation: String,
+    /// It deletes a whole collection, so the request has no name, though each object does.
+    pub is_on_collection: bool,
     pub kind: String,
     /// A rule on pods bears on it, since it is a pod or makes them.
     pub yields_pods: bool,
@@ -61,6 +63,7 @@ impl Request {
     pub fn any_pod() -> Self {
         Self {
             operation: "CREATE".to_owned(),
+            is_on_collection: false,
             kind: "Pod".to_owned(),
             yields_pods: true,
             name: UNNAMED.to_owned(),
@@ -112,6 +115,7 @@ impl Request {
         let account = || crate::rbac::Account::from_username(&self.requester.as_ref()?.username);
         Some(match field.unwrap_or(path) {
             "operation" => json!(self.operation),
+            "name" if field.is_none() && self.is_on_collection => json!(""),
             "name" => json!(self.name),
             "namespace" | "namespaceObject.metadata.name" => json!(self.namespace),
             "userInfo.username" => json!(self.requester.as_ref()?.username),

@@ -51,6 +51,13 @@ pub fn specs(release: &Release) -> impl Iterator<Item = &Object> {
     of_kind(release, GROUP, "GMSACredentialSpec").map(|spec| &**spec)
 }
 
+/// Whether a part's inline spec differs from the one that it names, which must be in the input for us to tell.
+pub fn contradicts_named_spec(release: &Release, part: &Part) -> bool {
+    let inline = part.body.text(INLINE).and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let named = specs(release).find(|spec| part.body.text(NAME) == Some(&spec.id.name));
+    named.is_some_and(|spec| spec.body().get("credspec") != inline.as_ref())
+}
+
 /// `use` of each spec. The request is made in the pod's namespace, so a Role can grant it.
 pub(in crate::admission) fn needs(release: &Release, pod: &Pod) -> Vec<Need> {
     let namespace = pod.workload.namespace();

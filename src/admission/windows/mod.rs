@@ -51,7 +51,7 @@ pub fn proof(pod: &Pod) -> Option<Fault> {
 /// A field which suggests Windows, and which Linux would ignore.
 pub fn hint(pod: &Pod) -> Option<Fault> {
     let options =
-        pod.parts().find_map(|part| [USER_NAME, gmsa::NAME].iter().find_map(|field| part.if_set(field, |_| true)));
+        pod.parts().find_map(|part| [gmsa::NAME, USER_NAME].iter().find_map(|field| part.if_set(field, |_| true)));
     // A DaemonSet that tolerates Windows means to run everywhere.
     let toleration = || {
         let index = pod.spec().body.items("/tolerations").iter().position(|toleration| {

@@ -110,6 +110,9 @@ pub(super) fn unchecked(cluster: &Cluster, pod: &Pod) -> Vec<Finding> {
                 Severity::Medium,
                 "It has no name, so the webhook rejects the pod; without the webhook, nothing checks it",
             )),
+            (Some(inline), Some(_)) if gmsa::contradicts_named_spec(cluster.release, part) => {
+                Some(note(inline, Severity::High, "It differs from the named spec, so the webhook rejects the pod"))
+            }
             (Some(inline), Some(_)) => Some(note(
                 inline,
                 Severity::Low,

@@ -12,9 +12,9 @@ mod user_namespace;
 mod windows;
 
 use super::{Check, Finding, Run};
-use crate::admission::{Cluster, Fault, Pod};
+use crate::admission::{Cluster, Fault, Pod, scc};
 use crate::graph::Graph;
-use crate::rbac::Account;
+use crate::rbac::{Account, Grant};
 
 pub const CHECKS: &[Check] = &[
     // One run serves the family, so that policies are read and pods mutated once.
@@ -58,6 +58,13 @@ fn findings(graph: &Graph) -> Vec<Finding> {
         findings.extend(single.into_iter().flatten().chain(gmsa::unchecked(&cluster, &pod)));
     }
     findings
+}
+
+/// Whether `scc-excess` reports this grant, which then needs no second finding.
+pub fn is_excess_scc(graph: &Graph, grant: &Grant) -> bool {
+    let cluster = Cluster::new(&graph.release, &graph.policy, &graph.knowledge.admission);
+    grant.rule().api_groups == [scc::GROUP]
+        && scc_excess::findings(&cluster).iter().any(|finding| finding.location == grant.location())
 }
 
 /// A finding about a pod, on the line of a fault.

@@ -28,10 +28,11 @@ pub(super) const CHECK: Check = Check {
 };
 
 /// Each operation that admission sees, as a verb of prose, with the RBAC verbs that cause it.
-const OPERATIONS: [(&str, &str, &[&str]); 3] = [
+const OPERATIONS: [(&str, &str, &[&str]); 4] = [
     ("CREATE", "create", &["create"]),
     ("UPDATE", "change", &["update", "patch"]),
-    ("DELETE", "delete", &["delete", "deletecollection"]),
+    ("DELETE", "delete", &["delete"]),
+    ("DELETE", "delete", &["deletecollection"]),
 ];
 
 struct Write<'a> {
@@ -88,7 +89,8 @@ fn writes<'a>(cluster: &'a Cluster, input: &Input, subject: &Subject, grants: &'
         let of = |grant: &'a Grant| (grant, verbs.iter().filter_map(|verb| allowed(grant, verb)).collect_vec());
         let (grant, permissions) =
             grants.iter().map(of).find(|(grant, allowed)| !allowed.is_empty() && reaches_a_list(grant))?;
-        let guard = guard::strongest(cluster, input, permissions[0].namespace.as_deref(), subject, operation);
+        let guard =
+            guard::strongest(cluster, input, permissions[0].namespace.as_deref(), subject, (operation, verbs[0]));
         Some(Write { operation, word, permissions, grant, guard })
     };
     OPERATIONS
@@ -117,13 +119,13 @@ fn finding(cluster: &Cluster, input: &Input, subject: &Subject, grants: &Grants)
         Some((Effect::OtherOperations, guard)) => {
             format!(
                 "{guard} guards the list, but not against {}",
-                text::and_list(open.iter().map(|write| write.operation))
+                text::and_list(open.iter().map(|write| format!("`{}`", write.permissions[0].verb)))
             )
         }
     };
     let message = format!(
         "{subject} can {} {input}, the list that {rule} reads, through {}, {} and its rule at {}. {guard}.",
-        text::and_list(writes.iter().map(|write| write.word)),
+        text::and_list(writes.iter().map(|write| write.word).unique()),
         grant.binding.object.id,
         grant.role.object.id,
         grant.source.location(),
@@ -173,7 +175,7 @@ fn severity(cluster: &Cluster, input: &Input, grants: &Grants, open: &[&Write]) 
 fn guard_policy(input: &Input) -> Option<String> {
     let (list, name) = (input.name.as_ref()?, format!("guard-{}", input.name.as_ref()?));
     let header = |kind, spec| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
-    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"], "operations": OPERATIONS.map(|(operation, ..)| operation)});
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"], "operations": ["CREATE", "UPDATE", "DELETE"]});
     // A request to delete a collection has no name, so `resourceNames` would let it through.
     let is_list =
         format!("(request.operation == 'DELETE' ? oldObject.metadata.name : object.metadata.name) == {}", json!(list));

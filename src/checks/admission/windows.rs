@@ -13,8 +13,8 @@ pub(super) const PLACEMENT: Check = Check {
     summary: "nothing puts a Windows pod on a Windows node",
     explanation: "The scheduler ignores `os.name`, and a toleration only permits a node. It takes `kubernetes.io/os: windows` \
         or a `windows-build` constraint, in a node selector, in every required affinity term or in the pod's RuntimeClass. A \
-        pod counts as Windows by `os.name`, HostProcess or its image; by `windowsOptions` or a toleration alone, the finding \
-        is `low`. A RuntimeClass that is not in the input gives `info`.",
+        pod counts as Windows by `os.name`, HostProcess or its image; by a gMSA spec alone the finding is `medium`, and by a \
+        user name or toleration `low`. A RuntimeClass that is not in the input gives `info`.",
     remedy: "Add this to the pod's spec.",
     run: Run::Elsewhere,
 };
@@ -43,7 +43,11 @@ pub(super) fn placement(cluster: &Cluster, pod: &Pod) -> Option<Finding> {
     }
     let (sign, mut severity) = match windows::proof(pod) {
         Some(proof) => (proof, Severity::High),
-        None => (windows::hint(pod).filter(|_| placement.off_windows.is_none())?, Severity::Low),
+        None => {
+            let hint = windows::hint(pod).filter(|_| placement.off_windows.is_none())?;
+            let severity = if hint.pointer.ends_with(windows::gmsa::NAME) { Severity::Medium } else { Severity::Low };
+            (hint, severity)
+        }
     };
     let mut problem = match &placement.off_windows {
         Some(source) => format!("{source} keeps it off Windows nodes, so it never runs"),

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::UNUSED_GRANT;
 use super::demand::{Demand, Uptake};
 use crate::checks::excess::risks::Holder;
-use crate::checks::{Finding, Severity};
+use crate::checks::{Finding, Severity, admission};
 use crate::graph::{Completeness, Graph, Identity};
 use crate::manifest::{Location, ObjectRef};
 use crate::rbac::{self, Account, Grant, Grants, Permission, Rule, Subject};
@@ -48,7 +48,8 @@ fn of_account(all: &[(usize, Sighting)]) -> Vec<(usize, Finding)> {
     let mut lines: BTreeMap<(ObjectRef, Location), Excess> = BTreeMap::new();
     for &(index, (graph, identity)) in known {
         let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone())).iter();
-        for grant in bindings.flat_map(|binding| graph.policy.grants_through(binding)).filter(Grant::is_from_release) {
+        let grants = bindings.flat_map(|binding| graph.policy.grants_through(binding));
+        for grant in grants.filter(|grant| grant.is_from_release() && !admission::is_excess_scc(graph, grant)) {
             let uptake =
                 uptakes.entry((grant.rule().clone(), grant.namespace().map(str::to_owned))).or_insert_with(|| {
                     let mut uptake = demand.uptake(&grant, &graph.release.catalog);
