@@ -7,11 +7,12 @@ use serde_json::json;
 
 use crate::graph::{Graph, Knowledge};
 use crate::manifest::{Document, Origin, Release, parse_stream, yaml};
+use crate::matrix::scan::Scan;
 use crate::needs::helm::Revision;
 use crate::needs::{self, LogKind, Observations};
 use crate::rbac::Policy;
 use crate::render::template::{Piece, pieces};
-use crate::render::{Chart, Helm, RenderOptions, Renderer, UserValues, Values};
+use crate::render::{Chart, Helm, Overlay, RenderOptions, Renderer, UserValues, Values};
 use crate::scratch::Scratch;
 use crate::{checks, text};
 
@@ -67,7 +68,8 @@ fn scan_template(input: &[u8]) {
         user: UserValues::default(),
     };
     let chart = Chart::load(folder.path(), "fuzz").expect("the chart loads");
-    Renderer::new(Helm::from_environment(Duration::ZERO), chart, options).expect("a scratch folder");
+    let renderer = Renderer::new(Helm::from_environment(Duration::ZERO), chart, options).expect("a scratch folder");
+    Scan::of(&renderer.chart, &renderer.values(&Overlay::default()), "demo", "apps");
 }
 
 /// The shell, and the kubectl, Helm and HTTP models that its calls lead to.

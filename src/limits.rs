@@ -39,6 +39,8 @@ pub const RULE_PERMISSIONS: usize = 200_000;
 /// Single permissions in all roles, and again in all that a release gives its subjects and its accounts.
 pub const POLICY_PERMISSIONS: usize = 2_000_000;
 pub const AGGREGATED_ROLES: usize = 500;
+/// Broken references of one render that get a "did you mean".
+pub const GUESSES: usize = 100;
 /// The needs of all workloads of one render.
 pub const NEEDS: usize = 600_000;
 /// Work on the image profile of one program, in units of about one value. What is left over is a gap.

@@ -4,7 +4,7 @@ mod declared;
 pub mod explore;
 pub mod handover;
 mod pairwise;
-mod scan;
+pub mod scan;
 mod variant;
 
 pub use declared::{Declared, MatrixSpec, OverlaySpec};

@@ -34,7 +34,7 @@ pub(super) fn findings(graphs: &[&Graph]) -> Vec<(usize, Finding)> {
     by_account.into_values().collect_vec().par_iter().flat_map_iter(|sightings| of_account(sightings)).collect()
 }
 
-fn of_account(all: &[(usize, Sighting)]) -> Vec<(usize, Finding)> {
+fn of_account<'a>(all: &[(usize, Sighting<'a>)]) -> Vec<(usize, Finding)> {
     let (known, unknown): (Vec<&(usize, Sighting)>, Vec<_>) =
         all.iter().partition(|(_, (_, identity))| identity.completeness() == Completeness::Complete);
     if known.is_empty() {
@@ -78,8 +78,12 @@ fn of_account(all: &[(usize, Sighting)]) -> Vec<(usize, Finding)> {
             }
         }
     }
-    let in_each_variant = |excess: Excess| {
-        let finding = describe(&excess);
+    // A holder looks through all of the account's grants, so there is one for each variant and not for each line.
+    let mut holders = HashMap::new();
+    let in_each_variant = |excess: Excess<'a>| {
+        let (graph, identity) = excess.sighting;
+        let holder = || Holder::new(&graph.release.catalog, &identity.grants, Some(&identity.account.namespace));
+        let finding = describe(&excess, holders.entry(std::ptr::from_ref(identity)).or_insert_with(holder));
         excess.variants.into_iter().map(move |index| (index, finding.clone()))
     };
     lines.into_values().filter(|excess| !excess.variants.is_empty()).flat_map(in_each_variant).collect()
@@ -94,7 +98,7 @@ fn in_words(permissions: &BTreeSet<Permission>) -> String {
     phrases.join("; ")
 }
 
-fn describe(Excess { sighting: (graph, identity), grant, uptake, .. }: &Excess) -> Finding {
+fn describe(Excess { sighting: (graph, identity), grant, uptake, .. }: &Excess, holder: &Holder) -> Finding {
     let (account, Uptake { unused, wider, enough }) = (&identity.account, uptake);
     let mut sentences = Vec::new();
     if !unused.is_empty() {
@@ -106,7 +110,6 @@ fn describe(Excess { sighting: (graph, identity), grant, uptake, .. }: &Excess) 
         let who = if unused.is_empty() { account.to_string() } else { "It also".to_owned() };
         sentences.push(format!("{who} can {}, but needs only to {}.", in_words(wider), in_words(&used)));
     }
-    let holder = Holder::new(&graph.release.catalog, &identity.grants, Some(&account.namespace));
     let excess: BTreeSet<Permission> = unused.union(wider).cloned().collect();
     let kept = holder.dangers_in(enough);
     let is_lifted = holder.dangers_in(&excess).iter().any(|danger| {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Wiring;
 use super::causes::{Fault, scoped};
-use super::names::{self, Stems};
+use super::names::Stems;
 use crate::checks::{Check, Family, Finding, Run, Severity};
 use crate::graph::{Graph, Identity, Moment};
 use crate::manifest::{Json, Location, Object, Owner, Workload, yaml};
@@ -99,8 +99,11 @@ fn meant_account<'a>(wiring: &Wiring<'a>, wanted: &Account, user: &Object) -> Op
     if let Some((_, namesake)) = own.clone().find(|(identity, _)| identity.account.name == wanted.name) {
         return Some(namesake);
     }
+    if !wiring.may_guess() {
+        return None;
+    }
     let is_idle = |identity: &Identity| {
-        identity.workloads().next().is_none() && !names::is_mentioned(graph, &identity.account.name, "account")
+        identity.workloads().next().is_none() && !wiring.is_mentioned(&identity.account.name, "account")
     };
     let idle = own.filter(|(identity, _)| is_idle(identity)).map(|(_, object)| object).collect_vec();
     let stems = Stems::of(graph);

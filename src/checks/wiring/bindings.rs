@@ -92,7 +92,7 @@ fn meant_role<'a>(wiring: &Wiring<'a>, binding: &Binding) -> Option<&'a Arc<Role
     if let Some(namesake) = namesakes.min_by_key(|role| !wiring.bindings_to(&role.object.id).is_empty()) {
         return Some(namesake);
     }
-    if graph.value_naming(name).is_some() {
+    if graph.value_naming(name).is_some() || !wiring.may_guess() {
         return None;
     }
     let is_slip_of = |role: &&Arc<Role>| {

@@ -12,8 +12,8 @@ pub(super) struct Fault {
     pub finding: Finding,
     /// The fault in one sentence, for the finding that it explains.
     pub reason: String,
-    /// The accounts that lose access by it.
-    pub victims: Vec<Account>,
+    /// The accounts that lose access by it. None is any account.
+    pub victims: Option<Vec<Account>>,
     /// What they would hold without the fault, each rule with its namespace.
     pub lost: Vec<(Option<String>, Rule)>,
     /// The object that was evidently meant, which is idle only for that reason.
@@ -30,7 +30,7 @@ impl Fault {
         Self {
             finding,
             reason,
-            victims: Vec::new(),
+            victims: Some(Vec::new()),
             lost: Vec::new(),
             meant: None,
             lends_fix: true,
@@ -43,17 +43,21 @@ impl Fault {
         victims: impl IntoIterator<Item = &'a Account>,
         lost: impl IntoIterator<Item = (Option<String>, Rule)>,
     ) -> Self {
-        Self { victims: victims.into_iter().cloned().collect(), lost: lost.into_iter().collect(), ..self }
+        Self { victims: Some(victims.into_iter().cloned().collect()), lost: lost.into_iter().collect(), ..self }
     }
 
-    fn explains(&self, account: &Account, permission: &Permission) -> bool {
+    fn touches(&self, account: &Account) -> bool {
+        self.victims.as_ref().is_none_or(|victims| victims.contains(account))
+    }
+
+    fn explains(&self, permission: &Permission) -> bool {
         let allows = |(namespace, rule): &(Option<String>, Rule)| {
             let is_named_right = permission.name.is_none() || rule.allows(permission);
             (namespace.is_none() || namespace.as_deref() == permission.authorized_in())
                 && rule.reaches(permission)
                 && is_named_right
         };
-        self.victims.contains(account) && self.lost.iter().any(allows)
+        self.lost.iter().any(allows)
     }
 }
 
@@ -73,8 +77,12 @@ pub(super) fn fold(graph: &Graph, faults: Vec<Fault>, mut missing: Vec<Finding>)
     let mut told = HashSet::new();
     for finding in missing.iter_mut().filter(|finding| finding.severity >= Severity::High) {
         let Some(account) = finding.account.clone() else { continue };
-        let explained = |fault: &Fault| finding.permissions.iter().filter(|p| fault.explains(&account, p)).count();
-        let causes = faults.iter().map(|fault| (explained(fault), fault)).filter(|(count, _)| *count > 0);
+        let explained = |fault: &Fault| finding.permissions.iter().filter(|p| fault.explains(p)).count();
+        let causes = faults
+            .iter()
+            .filter(|fault| fault.touches(&account))
+            .map(|fault| (explained(fault), fault))
+            .filter(|(count, _)| *count > 0);
         let Some((count, fault)) = causes.max_by_key(|(count, fault)| (fault.comes_first, *count)) else {
             if accounts::is_left_to_user(graph, &account) {
                 finding.message += " The values name an account that the user supplies, along with its grants.";

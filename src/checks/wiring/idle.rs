@@ -1,11 +1,13 @@
 //! Roles that nothing binds, and accounts that nothing runs as.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::causes::{Fault, scoped};
-use super::{FACTS, Wiring, names};
+use super::{FACTS, Wiring};
 use crate::checks::{Check, Family, Run, Severity};
-use crate::graph::{Graph, Identity};
+use crate::graph::Identity;
 use crate::manifest::{Json, Object, Owner};
 use crate::rbac::{Account, Policy, Role};
 
@@ -36,41 +38,49 @@ pub(super) const UNUSED_ACCOUNT: Check = Check {
 /// `others` are the faults found so far. An object that one of them has missed is not reported again.
 pub(super) fn faults(wiring: &Wiring, others: &[Fault]) -> Vec<Fault> {
     let graph = wiring.graph;
-    let is_own = |object: &Object| {
-        object.owner == Owner::Release && !others.iter().any(|fault| fault.meant.as_ref() == Some(&object.id))
-    };
+    let meant: HashSet<_> = others.iter().flat_map(|fault| &fault.meant).collect();
+    let is_own = |object: &Object| object.owner == Owner::Release && !meant.contains(&object.id);
+    let takers = graph.policy.roles().filter(|role| !role.selectors().is_empty() || bindable(role).next().is_some());
+    let takers = takers.map(|role| &**role).collect_vec();
     let roles = graph.policy.roles().filter(|role| wiring.bindings_to(&role.object.id).is_empty());
-    let roles = roles.filter(|role| is_own(&role.object) && !has_other_use(graph, role));
+    let roles = roles.filter(|role| is_own(&role.object) && !has_other_use(wiring, role, &takers));
     let accounts = graph.accounts.values().filter(|identity| identity.usages.is_empty());
     let accounts = accounts.filter_map(|identity| Some((identity, identity.object.as_ref().filter(|o| is_own(o))?)));
     let accounts = accounts.filter(|(identity, _)| {
-        identity.account.name != "default" && !names::is_mentioned(graph, &identity.account.name, "account")
+        identity.account.name != "default" && !wiring.is_mentioned(&identity.account.name, "account")
     });
-    let unbound = roles.map(|role| unbound_role(graph, role));
+    let unbound = roles.map(AsRef::as_ref).map(unbound_role);
     unbound.chain(accounts.map(|(identity, object)| unused_account(wiring, identity, object))).collect()
 }
 
-fn has_other_use(graph: &Graph, role: &Role) -> bool {
-    let name = &role.object.id.name;
+/// The roles that `role` lets its holder bind by name.
+fn bindable(role: &Role) -> impl Iterator<Item = &String> {
+    let rules = role.rules.iter().map(|source| &source.rule);
+    rules.filter(|rule| rule.verbs.iter().any(|verb| verb == "bind")).flat_map(|rule| &rule.resource_names)
+}
+
+/// `takers` are the roles that aggregate others, or name some to be bound.
+fn has_other_use(wiring: &Wiring, role: &Role, takers: &[&Role]) -> bool {
+    let (graph, name) = (wiring.graph, &role.object.id.name);
     let is_in_rejected_binding =
         graph.policy.defects.iter().any(|d| d.object.body().text("/roleRef/name") == Some(name));
-    let may_be_bound = |other: &Role| {
-        let rules = other.rules.iter().map(|source| &source.rule);
-        rules.filter(|rule| rule.verbs.iter().any(|verb| verb == "bind")).any(|rule| rule.resource_names.contains(name))
-    };
     !role.selectors().is_empty()
         || role.object.labels().entries("").any(|(key, _)| key.contains("aggregate"))
         || FACTS.roles_for_admins.iter().any(|ending| name.ends_with(ending))
         || is_in_rejected_binding
-        || graph.policy.roles().any(|other| Policy::aggregates(other, role) || may_be_bound(other))
-        || names::is_mentioned(graph, name, "role")
+        || takers.iter().any(|other| Policy::aggregates(other, role) || bindable(other).contains(name))
+        || wiring.is_mentioned(name, "role")
 }
 
-fn unbound_role(graph: &Graph, role: &Role) -> Fault {
+fn unbound_role(role: &Role) -> Fault {
     let object = &role.object;
     let message = format!("No binding refers to {}, so its rules reach nobody.", object.id);
     let lost = role.rules.iter().map(|source| (object.id.namespace.clone(), source.rule.clone()));
-    Fault::new(UNBOUND_ROLE.finding(object, object.location(), message)).costing(graph.accounts.keys(), lost)
+    Fault {
+        victims: None,
+        lost: lost.collect(),
+        ..Fault::new(UNBOUND_ROLE.finding(object, object.location(), message))
+    }
 }
 
 fn unused_account(wiring: &Wiring, identity: &Identity, object: &Object) -> Fault {

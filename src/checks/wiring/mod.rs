@@ -10,6 +10,7 @@ mod names;
 mod rules;
 mod subjects;
 
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -18,6 +19,7 @@ use serde::Deserialize;
 
 use super::{Check, Finding};
 use crate::graph::Graph;
+use crate::limits;
 use crate::manifest::{ObjectRef, yaml};
 use crate::rbac::{Account, Binding, Subject};
 use causes::Fault;
@@ -50,7 +52,7 @@ static FACTS: LazyLock<Facts> = LazyLock::new(|| {
 /// The wiring faults of a render, together with the missing permissions, which they may explain.
 pub(super) fn findings(graph: &Graph, missing_permissions: Vec<Finding>) -> Vec<Finding> {
     let bindings_to = graph.policy.bindings().into_group_map_by(|binding| &binding.role);
-    let wiring = Wiring { graph, bindings_to };
+    let wiring = Wiring { graph, bindings_to, mentions: OnceCell::new(), guesses: Cell::new(0) };
     let checks = [accounts::faults, bindings::faults, subjects::faults, rules::faults, invalid::faults];
     let mut faults: Vec<Fault> = checks.into_iter().flat_map(|check| check(&wiring)).collect();
     faults.extend(idle::faults(&wiring, &faults));
@@ -62,11 +64,22 @@ pub(super) fn findings(graph: &Graph, missing_permissions: Vec<Finding>) -> Vec<
 struct Wiring<'a> {
     graph: &'a Graph,
     bindings_to: HashMap<&'a ObjectRef, Vec<&'a Arc<Binding>>>,
+    mentions: OnceCell<names::Mentions>,
+    guesses: Cell<usize>,
 }
 
 impl<'a> Wiring<'a> {
     fn bindings_to(&self, role: &ObjectRef) -> &[&'a Arc<Binding>] {
         self.bindings_to.get(role).map_or(&[], Vec::as_slice)
+    }
+
+    fn is_mentioned(&self, name: &str, topic: &str) -> bool {
+        self.mentions.get_or_init(|| names::Mentions::of(self.graph)).has(name, topic)
+    }
+
+    /// A guess at what a broken reference meant looks at every object, so only so many are made.
+    fn may_guess(&self) -> bool {
+        self.guesses.replace(self.guesses.get() + 1) < limits::GUESSES
     }
 
     fn exists(&self, account: &Account) -> bool {

@@ -1,5 +1,8 @@
 //! What names give away: where one is mentioned, and whether two are meant to be the same.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -9,17 +12,39 @@ use crate::manifest::{Catalog, Json, Object, Workload};
 use crate::rbac::Policy;
 use crate::text;
 
+fn continues(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '-'
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !continues(c)).filter(|word| !word.is_empty())
+}
+
 /// Whether `text` holds `name` as a whole word.
 fn has_word(text: &str, name: &str) -> bool {
-    let continues = |c: char| c.is_ascii_alphanumeric() || c == '-';
     text.match_indices(name)
         .any(|(at, _)| !text[..at].ends_with(continues) && !text[at + name.len()..].starts_with(continues))
 }
 
-/// Whether something other than RBAC names `name` in a setting about `topic`, such as "account": a field of a
-/// custom resource, a flag, a variable or a line of a config file.
-pub(super) fn is_mentioned(graph: &Graph, name: &str, topic: &str) -> bool {
-    mentioners(graph).any(|object| mentions(object.body(), name, topic, false))
+/// The objects other than RBAC, by each word that they hold.
+pub(super) struct Mentions(HashMap<String, Vec<Arc<Object>>>);
+
+impl Mentions {
+    pub fn of(graph: &Graph) -> Self {
+        let by_word = |object: &Arc<Object>| {
+            let held = object.body().all_texts().into_iter().flat_map(words).unique();
+            held.map(|word| (word.to_owned(), object.clone())).collect_vec()
+        };
+        Self(mentioners(graph).flat_map(by_word).into_group_map())
+    }
+
+    /// Whether one names `name` in a setting about `topic`, such as "account": a field of a custom resource, a
+    /// flag, a variable or a line of a config file.
+    pub fn has(&self, name: &str, topic: &str) -> bool {
+        let holders = words(name).map(|word| self.0.get(word).map_or(&[][..], Vec::as_slice));
+        let fewest = holders.min_by_key(|objects| objects.len()).unwrap_or_default();
+        fewest.iter().any(|object| mentions(object.body(), name, topic, false))
+    }
 }
 
 /// Whether a flag or variable about `topic`, such as `--config-map-name`, gives `name` to a container.
@@ -58,9 +83,9 @@ pub(super) fn is_spelt_out(graph: &Graph, name: &str) -> bool {
     mentioners(graph).any(|object| holds(object.body(), name))
 }
 
-fn mentioners(graph: &Graph) -> impl Iterator<Item = &Object> {
+fn mentioners(graph: &Graph) -> impl Iterator<Item = &Arc<Object>> {
     let says_nothing = |object: &Object| Policy::is_rbac(object) || object.id.kind == "CustomResourceDefinition";
-    graph.release.all_objects().map(|object| &**object).filter(move |object| !says_nothing(object))
+    graph.release.all_objects().filter(move |object| !says_nothing(object))
 }
 
 fn mentions(value: &Value, name: &str, topic: &str, is_on_topic: bool) -> bool {

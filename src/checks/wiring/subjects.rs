@@ -47,10 +47,10 @@ impl<'a> Seat<'a> {
         Grants(self.wiring.graph.policy.grants_through(self.binding))
     }
 
-    /// The accounts of the release that do not get this binding's role in another way.
-    fn left_out(&self) -> impl Iterator<Item = &'a Identity> {
+    /// Of the release's accounts that `fit`, those that do not get this binding's role in another way.
+    fn left_out(&self, fit: impl Fn(&&Identity) -> bool) -> impl Iterator<Item = &'a Identity> {
         let (binding, grants) = (self.binding, self.grants());
-        self.wiring.graph.accounts.values().filter(move |identity| {
+        self.wiring.graph.accounts.values().filter(fit).filter(move |identity| {
             let holds_all = grants.iter().flat_map(|grant| grant.permissions()).all(|p| identity.grants.covers(&p));
             !binding.subjects.contains(&Subject::Account(identity.account.clone()))
                 && (grants.0.is_empty() || !holds_all)
@@ -73,7 +73,7 @@ impl<'a> Seat<'a> {
         if graph.accounts.contains_key(wanted) || (self.wiring.exists(wanted) && !is_hard_coded_default) {
             return None;
         }
-        if let Some(namesake) = self.left_out().find(|identity| identity.account.name == wanted.name) {
+        if let Some(namesake) = self.left_out(|identity| identity.account.name == wanted.name).next() {
             let advice = format!(
                 "Set the subject's namespace to {}, with the expression that places the account.",
                 namesake.account.namespace
@@ -81,9 +81,7 @@ impl<'a> Seat<'a> {
             return Some(self.meant_for(namesake, &format!("looks for its subject in {}", wanted.namespace), advice));
         }
         let name = &wanted.name;
-        if is_hard_coded_default
-            || names::is_mentioned(graph, name, "account")
-            || names::is_made_by_operator(graph, name)
+        if is_hard_coded_default || self.wiring.is_mentioned(name, "account") || names::is_made_by_operator(graph, name)
         {
             return None;
         }
@@ -103,9 +101,11 @@ impl<'a> Seat<'a> {
     /// A binding left behind by a component that is turned off is meant for nobody, however idle the others are.
     fn meant_account(&self, wanted: &Account, is_supplied: bool) -> Option<&'a Identity> {
         let graph = self.wiring.graph;
+        if !self.wiring.may_guess() {
+            return None;
+        }
         let is_in_use = |identity: &&Identity| identity.workloads().next().is_some();
-        let candidates =
-            self.left_out().filter(is_in_use).filter(|i| i.account.namespace == wanted.namespace).collect_vec();
+        let candidates = self.left_out(|it| is_in_use(it) && it.account.namespace == wanted.namespace).collect_vec();
         let (stems, grants, binding_name) = (Stems::of(graph), self.grants(), &self.binding.object.id.name);
         let is_unbound = |identity: &Identity| self.wiring.bindings_of(&identity.account).is_empty();
         let needs_it = |identity: &Identity| {
@@ -119,7 +119,7 @@ impl<'a> Seat<'a> {
                 || stems.are_alike(&wanted.name, &identity.account.name)
         };
         let is_the_only_one = |identity: &Identity| {
-            let is_alone = graph.accounts.values().filter(is_in_use).count() == 1;
+            let is_alone = graph.accounts.values().filter(is_in_use).exactly_one().is_ok();
             is_alone && is_unbound(identity) && identity.object.is_some() && !binding_name.starts_with(&wanted.name)
         };
         let is_meant = |identity: &&Identity| {
@@ -148,7 +148,7 @@ impl<'a> Seat<'a> {
         } else {
             "Use `kind: Group` with the name `system:serviceaccounts:NAMESPACE`; it takes no wildcard."
         };
-        match self.left_out().find(fits) {
+        match self.left_out(fits).next() {
             Some(meant) => Some(self.meant_for(meant, &message, advice.into())),
             None if parts.len() == 1 => None,
             None => {
