@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 /// Keys whose template line is known exactly, because the renderer marks each literal one.
-pub const MARKED_KEYS: [&str; 6] = ["kind", "verbs", "roleRef", "subjects", "serviceAccountName", "containers"];
+pub const MARKED_KEYS: [&str; 9] =
+    ["kind", "verbs", "roleRef", "subjects", "serviceAccountName", "containers", "image", "command", "args"];
 
 /// How far below a mark an unmarked line is looked for.
 const SEARCH_LINES: usize = 2_000;

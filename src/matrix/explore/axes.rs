@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Start;
 use super::hints::Hints;
-use crate::matrix::scan::{FACTS, Knob, Scan, Slot, Test};
+use crate::matrix::scan::{FACTS, Knob, Reach, Scan, Slot, Test};
 use crate::render::{ValuePath, Values};
 use crate::text;
 
@@ -38,6 +38,8 @@ pub struct Axis {
 struct Uses<'a> {
     tests: Vec<&'a Test>,
     slots: Vec<Slot>,
+    /// Whether it guards RBAC or a workload.
+    guards_much: bool,
 }
 
 pub struct Axes<'a> {
@@ -56,6 +58,9 @@ impl<'a> Axes<'a> {
                 tests.extend((!tests.contains(&test)).then_some(test));
             });
         }
+        for site in scan.found.sites.iter().filter(|site| site.reach >= Reach::Workload) {
+            site.guard.for_each_test(&mut |knob, _| uses.entry(knob.clone()).or_default().guards_much = true);
+        }
         for (knob, slot) in scan.found.sites.iter().filter_map(|site| site.prints.as_ref()).unique() {
             uses.entry(knob.clone()).or_default().slots.push(*slot);
         }
@@ -70,7 +75,10 @@ impl<'a> Axes<'a> {
         }
         let mut axes = Self { by_knob: BTreeMap::new(), hints: Hints::of(&start.renderer.chart), start };
         let mut names = BTreeMap::new();
-        for (knob, uses) in uses.into_iter().filter(|(knob, _)| start.is_free(knob)) {
+        // The plainest made-up names go to the values that are set most often.
+        let is_account = |knob: &Knob| knob.path().is_some_and(|path| path.parent().last() == "serviceAccount");
+        let free = uses.into_iter().filter(|(knob, _)| start.is_free(knob));
+        for (knob, uses) in free.sorted_by_key(|(knob, _)| (!is_account(knob), knob.path().map(|path| path.0.len()))) {
             let mut axis = match &knob {
                 Knob::Api(_) => Axis { states: vec![true.into()], made_up: None },
                 Knob::Value(path) => {
@@ -104,7 +112,7 @@ impl<'a> Axes<'a> {
             uses.slots.contains(&Slot::Namespace) || (NAMESPACE.is_match(path.last()) && !uses.slots.is_empty());
         let states = match now {
             Value::Bool(flag) => vec![(!flag).into()],
-            Value::Null if is_switch || is_only_a_condition => vec![true.into(), false.into()],
+            Value::Null if is_switch || (is_only_a_condition && uses.guards_much) => vec![true.into(), false.into()],
             Value::Null | Value::String(_) if is_namespace => {
                 let own = self.start.renderer.options.namespace.as_str();
                 let is_own_already = uses.slots.contains(&Slot::Namespace) && !Values::is_truthy(now);

@@ -53,7 +53,9 @@ impl Search<'_, '_> {
     /// The next subset of the row to try: guesses from the templates first, then ever finer cuts.
     fn smaller(&self, symptom: &Symptom, row: &Row) -> Option<Row> {
         let model = self.model;
-        let sites = model.sites_at(&symptom.location);
+        // Where the row is predicted not to render the line, the prediction is of no use.
+        let sites =
+            Some(model.sites_at(&symptom.location)).filter(|sites| model.may_render(sites, row)).unwrap_or_default();
         let core = self.core(&sites, row);
         let is_near = |change: &Change| {
             change.templates.iter().any(|&file| model.scan.files[file] == *symptom.location.file)
