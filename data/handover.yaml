@@ -8,6 +8,7 @@ switches:
   - '(^|\.)(create|enable|install|manage)_?\w*(rbac|serviceaccounts?|roles?|bindings?)(resources)?$'
   - '(^|\.)(rbac|serviceaccount|clusterrole)_?(create|enabled?|install)?$'
   - 'rbac\.(\w+\.)?create\w+$'
+  - '(^|\.)cluster_?admin\w*$'
   - '(^|\.)automount\w*$'
 
 # When true or not empty.
@@ -15,3 +16,8 @@ existing:
   - '(^|\.)(use)?existing_?\w*(role|serviceaccount|rbac)\w*$'
   - '(role|serviceaccount|rbac)\.(use)?existing\w*$'
   - '(^|\.)(skip|disable)_?\w*(rbac|roles?|serviceaccount)\w*$'
+
+# Values that say where a program looks, or where it is granted. A chart may leave it to the user to keep them in step.
+scope:
+  - 'namespace(s|d)?$'
+  - 'scope|cluster_?(role|wide|install)|global(ly)?$'

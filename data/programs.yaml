@@ -48,7 +48,7 @@ utilities: [
   pg_dump, pg_dumpall, pg_isready, pg_restore, pgrep, pidof, ping, pkill, printenv, ps, psql, readlink, realpath,
   redis-cli, rev, rm, rmdir, rsync, sed, seq, sha1sum, sha256sum, sha512sum, shopt, sleep, split, ss, ssh-keygen,
   ssh-keyscan, stat, strings, stty, sync, sysctl, tar, telnet, touch, tput, tr, tree, truncate, ulimit, umask, umount,
-  uname, unlink, unzip, update-ca-certificates, update-ca-trust, uptime, useradd, usleep, uuidgen, valkey-cli, wait, wc,
+  uname, unlink, unzip, update-ca-certificates, update-ca-trust, uptime, useradd, usleep, uuidgen, valkey-cli, wait, wait-shutdown, wc,
   whoami, xxd, xz, yes, yq, yum, zcat, zip, grpc_health_probe, grpc-health-probe,
 ]
 

@@ -157,7 +157,7 @@ fn an_absent_role_is_high_only_if_it_looks_like_the_charts_own() {
         ("kind: ClusterRole, name: veiw}", "high", "Did you mean ClusterRole view?"),
         ("kind: Role, name: extension-apiserver-authentication-reader}", "high", "a RoleBinding in kube-system"),
         ("kind: ClusterRole, name: cluster-monitoring-view}", "low", "unless the cluster has"),
-        ("kind: ClusterRole, name: 'system:openshift:scc:anyuid'}", "info", "unless the cluster has"),
+        ("kind: ClusterRole, name: 'system:image-puller'}", "info", "unless the cluster has"),
     ] {
         check(&[(ROLE_REF, role)], &format!("{severity} dangling-binding, low unbound-role"), words);
     }
@@ -309,4 +309,26 @@ fn idle_roles_and_accounts_are_low_unless_something_else_uses_them() {
     expect(&audit(&[], &(account.clone() + &prometheus), ""), "", "");
     let flags = ("image: acme/app", "image: acme/app, args: [--worker-service-account, spare, --worker-role=spare]");
     expect(&audit(&[flags], &(role("spare") + &account), ""), "", "");
+}
+
+#[test]
+fn a_token_that_the_charts_defaults_withhold_is_not_the_users_to_supply() {
+    let by_value = ("} # account", "}\nautomountServiceAccountToken: {{ .Values.automountToken }}");
+    let template = SOUND.replace(by_value.0, by_value.1).replace(GETS_POD.0, GETS_POD.1);
+    for (default, verdict) in
+        [("automountToken: false", "high missing-token"), ("automountToken: true", "info missing-token")]
+    {
+        let chart = chart(&[("templates/all.yaml", &template), ("values.yaml", default)]);
+        expect(&audit_json(chart.path(), &["--release", "demo", "-n", "apps"]).1, verdict, "no token is mounted");
+    }
+}
+
+#[test]
+fn exploration_does_not_fail_a_chart_for_pointing_its_program_elsewhere() {
+    let looks = "image: kubectl, command: [kubectl, get, pod, a, -n, {{ .Values.watchNamespace | default .Release.Namespace }}]";
+    let template = SOUND.replace(GETS_POD.0, looks);
+    let chart = chart(&[("templates/all.yaml", &template), ("values.yaml", "watchNamespace: ''")]);
+    let audit = |extra: &[&str]| audit_json(chart.path(), &[&["--release", "demo", "-n", "apps"], extra].concat()).1;
+    expect(&audit(&[]), "medium missing-permission", "meant to go with others");
+    expect(&audit(&["--set", "watchNamespace=prod"]), "high missing-permission", "in prod");
 }

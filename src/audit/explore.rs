@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::{Job, Merged, Run, Survey};
+use super::{Job, Merged, Run, Survey, scope};
 use crate::checks::{self, Family, Finding};
 use crate::error::Result;
 use crate::matrix::explore::{self, Outcome, Symptom};
@@ -27,7 +27,11 @@ impl Job {
         let is_handed_over =
             run.variant.provenance == Provenance::Probe && own.any(|(path, value)| undone(path, value).is_some());
         let found = run.outcome.iter().flat_map(|evaluation| &evaluation.findings);
-        found.filter(|finding| !is_handed_over || !is_excess(finding)).cloned().collect()
+        let mut found = found.filter(|finding| !is_handed_over || !is_excess(finding)).cloned().collect_vec();
+        if let Some(graph) = run.graph().filter(|_| run.variant.provenance.is_explored()) {
+            scope::temper(graph, &run.variant.overlay.without(&self.declared.base), &mut found);
+        }
+        found
     }
 
     fn outcome(&self, run: &Run) -> Outcome {

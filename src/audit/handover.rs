@@ -66,10 +66,12 @@ pub fn excuse(target: &Target, runs: &[Run], by_run: &mut [Vec<Finding>]) -> Res
                 }
                 Err(_) => !undone[index].keys().any(|path| is_own_setting(&path)),
             };
-            if !persists {
-                let named = undone[index]
-                    .keys()
-                    .sorted_by_key(|path| !is_own_setting(path) && !renderer.options.user.sets.contains_key(path));
+            let is_chosen = |path: &&ValuePath| is_own_setting(path) || renderer.options.user.sets.contains_key(path);
+            let chosen = undone[index].keys().filter(is_chosen).collect_vec();
+            // Nobody has asked for a pod that cannot work: the chart's own defaults withhold the token.
+            let is_charts_doing = finding.rule == "missing-token" && chosen.is_empty();
+            if !persists && (!is_charts_doing || runs[index].variant.provenance.is_explored()) {
+                let named = if chosen.is_empty() { undone[index].keys().collect() } else { chosen };
                 finding.message += &format!(
                     " The values leave this to the user ({}), who must supply it.",
                     text::short_list(named, 1)

@@ -4,6 +4,7 @@ mod compare;
 mod explore;
 mod handover;
 mod merge;
+mod scope;
 mod secrets;
 mod suppress;
 mod target;

@@ -10,15 +10,15 @@ use crate::manifest::{Json, yaml};
 use crate::render::{ValuePath, Values};
 use crate::text;
 
-static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     let facts = yaml::parse(include_str!("../../data/handover.yaml")).expect("data/handover.yaml is valid");
-    ["/switches", "/existing"]
+    ["/switches", "/existing", "/scope"]
         .map(|list| text::pattern(&format!("(?i){}", facts.texts(list).collect::<Vec<_>>().join("|"))))
 });
 
 /// The value with which the chart would do the job itself, if this one hands it over.
 pub fn undone(path: &ValuePath, value: &Value) -> Option<Value> {
-    let [switches, existing] = &*PATTERNS;
+    let [switches, existing, _] = &*PATTERNS;
     let matches = |pattern: &Regex| pattern.is_match(&path.0.join("."));
     match value {
         Value::Bool(false) => (matches(switches) && !matches(existing)).then_some(true.into()),
@@ -26,6 +26,12 @@ pub fn undone(path: &ValuePath, value: &Value) -> Option<Value> {
         Value::String(name) if !name.is_empty() => matches(existing).then(|| "".into()),
         _ => None,
     }
+}
+
+/// Whether a value says where a program looks, or where it is granted.
+pub fn is_about_scope(path: &ValuePath) -> bool {
+    let [.., scope] = &*PATTERNS;
+    scope.is_match(&path.0.join("."))
 }
 
 /// Each value in force that hands something over, with the value that takes it back.

@@ -59,6 +59,9 @@ fn absent_role(wiring: &Wiring, binding: &Binding) -> Fault {
         let id = &role.object.id;
         finding.message += &format!(" Did you mean {id}?");
         finding = finding.advising(match (&id.namespace, binding.namespace()) {
+            (Some(namespace), Some(here)) if here != namespace && role.object.owner == Owner::Release => {
+                format!("A Role can only be bound in its own namespace: render one in {here}, or move the binding.")
+            }
             (Some(namespace), here) if here != Some(namespace) => {
                 format!("A Role can only be bound in its own namespace: use a RoleBinding in {namespace}.")
             }

@@ -111,12 +111,12 @@ impl Review<'_> {
         self.role.rules.iter().any(|source| source.rule.covers(permission)) || self.accounts_hold(permission)
     }
 
-    /// Whether we know all that the role's accounts ask for, and none of this is among it.
+    /// Whether the role's accounts are known never to ask for this, or to get by when it is refused.
     fn is_known_to_be_spare(&self, meant: &Rule) -> bool {
         let does_without = |identity: &Identity| {
             let unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
-            identity.completeness() == Completeness::Complete
-                && identity.needs().next().is_some()
+            let is_known = identity.completeness() == Completeness::Complete && identity.needs().next().is_some();
+            (is_known || identity.needs().any(|need| meant.reaches(&need.permission)))
                 && !unmet.into_iter().any(|(need, _)| meant.reaches(&need.permission))
         };
         self.accounts().next().is_some()

@@ -1,0 +1,56 @@
+//! Refusals that exploration brings about by turning one of a chart's several knobs for scope.
+//!
+//! Many charts set apart where a program looks and where it is granted, and tell their users to set both.
+
+use crate::checks::{Finding, Severity};
+use crate::graph::Graph;
+use crate::manifest::Owner;
+use crate::matrix::handover::is_about_scope;
+use crate::rbac::{Permission, Subject};
+use crate::render::Overlay;
+
+const REASON: &str = " These values may be meant to go with others; if so, let the chart `fail` without them.";
+
+/// Keeps such findings of an explored variant from failing the audit. `own` is what exploration has set.
+pub(super) fn temper(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
+    if !own.sets.keys().any(is_about_scope) {
+        return;
+    }
+    for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::High) {
+        if looks_beyond_its_grants(graph, finding) || moves_a_built_in_role(graph, own, finding) {
+            finding.severity = Severity::Medium;
+            finding.message += REASON;
+        }
+    }
+}
+
+/// A program that watches every namespace, or one where the release has nothing, with grants that stay at home.
+fn looks_beyond_its_grants(graph: &Graph, finding: &Finding) -> bool {
+    let Some(identity) = finding.account.as_ref().and_then(|account| graph.accounts.get(account)) else { return false };
+    let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone()));
+    let is_confined = bindings.iter().all(|binding| binding.namespace().is_some());
+    // A binding that misses its account is a fault wherever the program looks.
+    let is_miswired = graph
+        .own_bindings()
+        .flat_map(|binding| &binding.subjects)
+        .filter_map(Subject::account)
+        .any(|subject| !graph.accounts.contains_key(subject) && subject.name == identity.account.name);
+    let is_beyond = |permission: &Permission| match &permission.namespace {
+        Some(_) => graph.release.objects.iter().all(|object| object.id.namespace != permission.namespace),
+        None => is_confined && !permission.is_cluster_scoped(&graph.release.catalog),
+    };
+    finding.rule == "missing-permission"
+        && identity.helm_runs().next().is_none()
+        && !is_miswired
+        && finding.permissions.iter().any(is_beyond)
+}
+
+/// A value that says where Kubernetes keeps a role describes the cluster, and is not ours to change.
+fn moves_a_built_in_role(graph: &Graph, own: &Overlay, finding: &Finding) -> bool {
+    let binding = finding.object.as_ref().and_then(|id| graph.policy.binding(id));
+    binding.filter(|binding| graph.policy.role(&binding.role).is_none()).is_some_and(|binding| {
+        let mut built_in = graph.policy.roles().filter(|role| role.object.owner == Owner::Kubernetes);
+        own.sets.values().any(|value| value.as_str().is_some_and(|value| Some(value) == binding.namespace()))
+            && built_in.any(|role| role.object.id.name == binding.role.name)
+    })
+}
