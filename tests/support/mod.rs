@@ -93,3 +93,13 @@ pub fn findings<'a>(report: &'a Value, rule: &str) -> Vec<&'a Value> {
     let all = report["findings"].as_array().expect("a report has findings");
     all.iter().filter(|finding| finding["rule"] == rule).collect()
 }
+
+/// Holds a file of the project to what generates it, or under `UPDATE_DOCS=1` rewrites it.
+pub fn assert_generated(relative: &str, expected: &str) {
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(project_path(relative), expected).expect("the file can be written");
+    }
+    let written = fs::read_to_string(project_path(relative)).unwrap_or_default();
+    let first_change = written.lines().zip(expected.lines()).find(|(old, new)| old != new);
+    assert!(written == expected, "{relative} is out of date; run `UPDATE_DOCS=1 scripts/test`: {first_change:?}");
+}
