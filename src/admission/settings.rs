@@ -20,7 +20,7 @@ pub enum Platform {
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "Admission")]
 pub struct Settings {
-    /// With openshift, pods must fit an SCC and templates see OpenShift's APIs [default: openshift where there is an SCC]
+    /// On openshift, pods must fit an SCC and templates see its APIs [default: openshift where there is an SCC]
     #[arg(long, ignore_case = true)]
     pub platform: Option<Platform>,
     /// The Pod Security level of namespaces that have no label for it, such as restricted or baseline:v1.33

@@ -15,9 +15,10 @@ pub(super) const WILDCARD: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "`use` of gMSA credential specs is granted on every spec, or to a broad group",
-    explanation: "`use` of a GMSACredentialSpec lets a pod act as that Active Directory account. Without resourceNames it \
-        covers every spec, present and future; given to a group of accounts, it covers every pod in it. Named specs for the \
-        accounts of one namespace are `medium`. The gMSA webhook's own account, which needs every spec, is left alone.",
+    explanation: "`use` of a GMSACredentialSpec lets a pod act as that Active Directory account. Without resourceNames \
+        it covers every spec, present and future; given to a group of accounts, it covers every pod in it. Named specs \
+        for the accounts of one namespace are `medium`. The gMSA webhook's own account, which needs every spec, is \
+        left alone.",
     remedy: "Grant `use` to the pod's own ServiceAccount, with the spec's name in resourceNames.",
     run: Run::Elsewhere,
 };
@@ -27,10 +28,11 @@ pub(super) const UNCHECKED: Check = Check {
     family: Family::Admission,
     severity: Severity::Medium,
     summary: "a pod's gMSA credential spec does not go through the webhook's check",
-    explanation: "Only the gMSA webhook checks `use` and fills in a named spec. It never reads init containers, skips some \
-        namespaces, rejects an inline spec that has no name or differs from the named one, and fails on a spec that does not \
-        exist. Where the input does not show the webhook at all, the finding is `info`.",
-    remedy: "Name the spec with `gmsaCredentialSpecName` in the pod's `securityContext`, and let the webhook fill it in.",
+    explanation: "Only the gMSA webhook checks `use` and fills in a named spec. It never reads init containers, skips \
+        some namespaces, rejects an inline spec that has no name or differs from the named one, and fails on a spec \
+        that does not exist. Where the input does not show the webhook at all, the finding is `info`.",
+    remedy: "Name the spec with `gmsaCredentialSpecName` in the pod's `securityContext`, and let the webhook fill it \
+        in.",
     run: Run::Elsewhere,
 };
 

@@ -17,10 +17,10 @@ pub(super) const CHECK: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "a Windows pod runs as a process of the node",
-    explanation: "A HostProcess container has the node's files and network, with the rights of its `runAsUserName`. The \
-        finding gathers what a reviewer needs: where it is set, `hostNetwork`, the identity, placement, the namespace's Pod \
-        Security level and the account's RBAC. `NT AUTHORITY\\SYSTEM` is `high`, NetworkService or an unstated identity \
-        `medium`, and Local service or a local group `low`.",
+    explanation: "A HostProcess container has the node's files and network, with the rights of its `runAsUserName`. \
+        The finding gathers what a reviewer needs: where it is set, `hostNetwork`, the identity, placement, the \
+        namespace's Pod Security level and the account's RBAC. `NT AUTHORITY\\SYSTEM` is `high`, NetworkService or an \
+        unstated identity `medium`, and Local service or a local group `low`.",
     remedy: "Run it as the weakest identity that works.",
     run: Run::Elsewhere,
 };

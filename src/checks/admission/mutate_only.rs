@@ -16,10 +16,10 @@ pub(super) const CHECK: Check = Check {
     family: Family::Admission,
     severity: Severity::Medium,
     summary: "a policy adds a hardening field only if absent, and nothing enforces it",
-    explanation: "`+(hostUsers): false` fills in a missing key and leaves an explicit `true` alone, without an error or a \
-        report. The finding names a pod that the mutation covers and that no enforcing validate rule does: because there \
-        is none, it only audits, or its `match` and `exclude` differ. Fields that commonly serve as mere defaults, such as \
-        `runAsNonRoot`, give `low`.",
+    explanation: "`+(hostUsers): false` fills in a missing key and leaves an explicit `true` alone, without an error \
+        or a report. The finding names a pod that the mutation covers and that no enforcing validate rule does: \
+        because there is none, it only audits, or its `match` and `exclude` differ. Fields that commonly serve as mere \
+        defaults, such as `runAsNonRoot`, give `low`.",
     remedy: "Add a validate rule with the same match and exclude, set to Enforce.",
     run: Run::Elsewhere,
 };

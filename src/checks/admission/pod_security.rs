@@ -13,9 +13,9 @@ pub(super) const CHECK: Check = Check {
     severity: Severity::High,
     summary: "a pod breaks the Pod Security level of its namespace",
     explanation: "Pod Security admission refuses the pod, so its Deployment or Job installs and then creates nothing. \
-        The level and policy version come from the Namespace's labels, else from `--pod-security`; with neither, nothing \
-        is checked. The pod is judged after what its SCC and any Kyverno rule in the input fill in. A level that the \
-        namespace only warns about or audits gives `low`.",
+        The level and policy version come from the Namespace's labels, else from `--pod-security`; with neither, \
+        nothing is checked. The pod is judged after what its SCC and any Kyverno rule in the input fill in. A level \
+        that the namespace only warns about or audits gives `low`.",
     remedy: "Change the fields, or run the pod in a namespace with a lower level.",
     run: Run::Elsewhere,
 };
@@ -53,7 +53,8 @@ fn fix(cluster: &Cluster, pod: &Pod, standard: Standard, broken: &[&Control]) ->
     }
     if !waivable.is_empty() {
         advice.push(format!(
-            "On Windows, do not set the Linux-only fields: `os.name: windows` in the pod's spec waives them from policy v1.{WINDOWS_WAIVER}."
+            "On Windows, do not set the Linux-only fields: `os.name: windows` in the pod's spec waives them \
+             from policy v1.{WINDOWS_WAIVER}."
         ));
     }
     let is_waived_later = pod.has_user_namespace() && !standard.is_at_least(USER_NAMESPACE_WAIVER);

@@ -15,10 +15,11 @@ pub(super) const GOVERNED: Check = Check {
     family: Family::Admission,
     severity: Severity::Medium,
     summary: "a policy reads its allow list from a namespace that it governs",
-    explanation: "Whoever deploys to a namespace can usually write its ConfigMaps, and so can add themselves to the list. \
-        It is `high` where an enforcing policy reads the list from the namespace of each request, as a `paramRef` with no \
-        namespace does.",
-    remedy: "Keep the list in one namespace that tenants cannot write to, name that namespace, and exclude it from the policy.",
+    explanation: "Whoever deploys to a namespace can usually write its ConfigMaps, and so can add themselves to the \
+        list. It is `high` where an enforcing policy reads the list from the namespace of each request, as a \
+        `paramRef` with no namespace does.",
+    remedy: "Keep the list in one namespace that tenants cannot write to, name that namespace, and exclude it from the \
+        policy.",
     run: Run::Elsewhere,
 };
 
@@ -27,9 +28,9 @@ pub(super) const MISSING: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "a policy reads a ConfigMap that is not shipped with it",
-    explanation: "Until the list exists, the policy refuses every request that it matches; or, if it fails open, none. And \
-        whoever creates the list first decides what it allows. A policy that only audits gives `medium`, and a list that \
-        each namespace is to supply `low`.",
+    explanation: "Until the list exists, the policy refuses every request that it matches; or, if it fails open, none. \
+        And whoever creates the list first decides what it allows. A policy that only audits gives `medium`, and a \
+        list that each namespace is to supply `low`.",
     remedy: "Ship the ConfigMap with the policy. If the cluster has it, pass it with --with.",
     run: Run::Elsewhere,
 };
@@ -39,9 +40,9 @@ pub(super) const WILDCARD: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "an allow list that a policy reads holds `*`",
-    explanation: "Kyverno's conditions treat list entries as wildcards, so `*` allows everything. In CEL it is an ordinary \
-        string unless the expression gives it a meaning, and the finding is `medium`. Keys that the policy does not read, \
-        and lists of what is forbidden, are left alone.",
+    explanation: "Kyverno's conditions treat list entries as wildcards, so `*` allows everything. In CEL it is an \
+        ordinary string unless the expression gives it a meaning, and the finding is `medium`. Keys that the policy \
+        does not read, and lists of what is forbidden, are left alone.",
     remedy: "List the allowed values.",
     run: Run::Elsewhere,
 };

@@ -19,10 +19,10 @@ pub(super) const CHECK: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "a subject can rewrite the allow list that a policy reads",
-    explanation: "A policy is only as strong as the RBAC on its inputs. The finding gives the binding, role and rule through \
-        which the subject can create, change or delete the ConfigMap, and what any guard policy does about it. It is `info` \
-        where a guard blocks every such write, and `medium` where the guard exempts the subject or cannot be worked out, \
-        the policy only audits, or the subject can only break the policy rather than widen it.",
+    explanation: "A policy is only as strong as the RBAC on its inputs. The finding gives the binding, role and rule \
+        through which the subject can create, change or delete the ConfigMap, and what any guard policy does about it. \
+        It is `info` where a guard blocks every such write, and `medium` where the guard exempts the subject or cannot \
+        be worked out, the policy only audits, or the subject can only break the policy rather than widen it.",
     remedy: "Pin the rule with resourceNames, move the list out of the subject's reach, or guard it with a policy.",
     run: Run::Elsewhere,
 };
@@ -174,8 +174,14 @@ fn severity(cluster: &Cluster, input: &Input, grants: &Grants, open: &[&Write]) 
 /// A ValidatingAdmissionPolicy, since the API server runs those in every namespace.
 fn guard_policy(input: &Input) -> Option<String> {
     let (list, name) = (input.name.as_ref()?, format!("guard-{}", input.name.as_ref()?));
-    let header = |kind, spec| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
-    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"], "operations": ["CREATE", "UPDATE", "DELETE"]});
+    let version = "admissionregistration.k8s.io/v1";
+    let header = |kind, spec| json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec});
+    let rule = json!({
+        "apiGroups": [""],
+        "apiVersions": ["v1"],
+        "resources": ["configmaps"],
+        "operations": ["CREATE", "UPDATE", "DELETE"],
+    });
     // A request to delete a collection has no name, so `resourceNames` would let it through.
     let is_list =
         format!("(request.operation == 'DELETE' ? oldObject.metadata.name : object.metadata.name) == {}", json!(list));

@@ -18,8 +18,8 @@ pub(super) const CHECK: Check = Check {
     summary: "a pod fits no OpenShift SCC that its account may use",
     explanation: "Checked with `--platform openshift`, and wherever the input has an SCC. The finding names the fields \
         that the nearest usable SCC refuses, and the narrowest SCC that fits. `openshift.io/required-scc` narrows the \
-        choice to one. A bare Pod is `medium`, since its creator's SCCs count too; an account with a grant that is not in \
-        the input is `info`.",
+        choice to one. A bare Pod is `medium`, since its creator's SCCs count too; an account with a grant that is not \
+        in the input is `info`.",
     remedy: "Remove those fields, which OpenShift fills in, or grant `use` of an SCC that fits.",
     run: Run::Elsewhere,
 };

@@ -17,10 +17,10 @@ pub(super) const CHECK: Check = Check {
     family: Family::Admission,
     severity: Severity::Medium,
     summary: "an account may use a stronger SCC than any of its pods needs",
-    explanation: "The release grants an SCC, through RBAC or the SCC's `users` and `groups`, though each pod of the subject \
-        fits one that permits strictly less. It is `high` where the SCC reaches the node and no pod needs to, and `low` where \
-        the surplus is minor or an image may rely on running as root. An account with no pod in the release, or one that \
-        creates pods or bindings and so may need the SCC for those, is left alone.",
+    explanation: "The release grants an SCC, through RBAC or the SCC's `users` and `groups`, though each pod of the \
+        subject fits one that permits strictly less. It is `high` where the SCC reaches the node and no pod needs to, \
+        and `low` where the surplus is minor or an image may rely on running as root. An account with no pod in the \
+        release, or one that creates pods or bindings and so may need the SCC for those, is left alone.",
     remedy: "Grant the narrower SCC instead.",
     run: Run::Elsewhere,
 };

@@ -13,9 +13,9 @@ pub(super) const OPT_OUT: Check = Check {
     family: Family::Admission,
     severity: Severity::Medium,
     summary: "a pod sets `hostUsers: true` in a namespace that opts into user namespaces",
-    explanation: "A policy adds or requires `hostUsers: false` for this pod, or its Namespace has a label that the config \
-        lists under `admission.userNamespaceLabels`. An explicit `true` keeps the node's users without a trace, or is \
-        refused (`high`) where a rule enforces the field. A pod that the policy excludes is left alone.",
+    explanation: "A policy adds or requires `hostUsers: false` for this pod, or its Namespace has a label that the \
+        config lists under `admission.userNamespaceLabels`. An explicit `true` keeps the node's users without a trace, \
+        or is refused (`high`) where a rule enforces the field. A pod that the policy excludes is left alone.",
     remedy: "Set `hostUsers: false`, or leave the field out of the template unless a value sets it.",
     run: Run::Elsewhere,
 };
@@ -25,9 +25,9 @@ pub(super) const CONFLICT: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "a pod's `hostUsers` cannot work with its other fields",
-    explanation: "The API server rejects `hostUsers: false` beside `hostNetwork`, `hostPID`, `hostIPC` or `volumeDevices`, \
-        and `procMount: Unmasked` without it. A user or group above 65535, stated or assigned by an SCC, lies outside the \
-        user namespace unless the kubelet raises `idsPerPod`, and is `medium`.",
+    explanation: "The API server rejects `hostUsers: false` beside `hostNetwork`, `hostPID`, `hostIPC` or \
+        `volumeDevices`, and `procMount: Unmasked` without it. A user or group above 65535, stated or assigned by an \
+        SCC, lies outside the user namespace unless the kubelet raises `idsPerPod`, and is `medium`.",
     remedy: "Remove those fields, or change `hostUsers`.",
     run: Run::Elsewhere,
 };

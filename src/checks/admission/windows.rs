@@ -11,10 +11,10 @@ pub(super) const PLACEMENT: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "nothing puts a Windows pod on a Windows node",
-    explanation: "The scheduler ignores `os.name`, and a toleration only permits a node. It takes `kubernetes.io/os: windows` \
-        or a `windows-build` constraint, in a node selector, in every required affinity term or in the pod's RuntimeClass. A \
-        pod counts as Windows by `os.name`, HostProcess or its image; by a gMSA spec alone the finding is `medium`, and by a \
-        user name or toleration `low`. A RuntimeClass that is not in the input gives `info`.",
+    explanation: "The scheduler ignores `os.name`, and a toleration only permits a node. It takes `kubernetes.io/os: \
+        windows` or a `windows-build` constraint, in a node selector, in every required affinity term or in the pod's \
+        RuntimeClass. A pod counts as Windows by `os.name`, HostProcess or its image; by a gMSA spec alone the finding \
+        is `medium`, and by a user name or toleration `low`. A RuntimeClass that is not in the input gives `info`.",
     remedy: "Add this to the pod's spec.",
     run: Run::Elsewhere,
 };
@@ -24,9 +24,10 @@ pub(super) const INVALID_FIELD: Check = Check {
     family: Family::Admission,
     severity: Severity::High,
     summary: "the API server rejects a pod's Windows settings",
-    explanation: "Linux-only fields beside `os.name: windows`, `windowsOptions` beside `os.name: linux`, a malformed user or \
-        credential spec name, and HostProcess that lacks `hostNetwork` or is not the same for every container. \
-        `ContainerAdministrator` with `runAsNonRoot: true` passes the API server and is refused by the kubelet, and is `medium`.",
+    explanation: "Linux-only fields beside `os.name: windows`, `windowsOptions` beside `os.name: linux`, a malformed \
+        user or credential spec name, and HostProcess that lacks `hostNetwork` or is not the same for every container. \
+        `ContainerAdministrator` with `runAsNonRoot: true` passes the API server and is refused by the kubelet, and is \
+        `medium`.",
     remedy: "Remove or correct those fields.",
     run: Run::Elsewhere,
 };
@@ -52,7 +53,9 @@ pub(super) fn placement(cluster: &Cluster, pod: &Pod) -> Option<Finding> {
     let mut problem = match &placement.off_windows {
         Some(source) => format!("{source} keeps it off Windows nodes, so it never runs"),
         None if placement.on_windows.is_some() || spec.body.text("/nodeName").is_some() => return None,
-        None => "no node selector, required affinity or RuntimeClass puts it on Windows, so it can land on a Linux node and fail".to_owned(),
+        None => "no node selector, required affinity or RuntimeClass puts it on Windows, \
+            so it can land on a Linux node and fail"
+            .to_owned(),
     };
     let pool =
         spec.body.entries("/nodeSelector").find(|(key, value)| format!("{key}{value}").to_lowercase().contains("win"));
