@@ -79,7 +79,8 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "helm-rbac", &mut script);
-            output::print(&String::from_utf8_lossy(&script)).map(|()| 0)
+            // clap_complete's bash script spells a hyphen in the program's name in two ways, and so completes no flag.
+            output::print(&String::from_utf8_lossy(&script).replace("helm__subcmd__rbac", "helm__rbac")).map(|()| 0)
         }
     }
 }

@@ -59,8 +59,8 @@ impl Report {
             location: finding.location.clone(),
             variants: merged.runs.iter().sorted().map(|&index| survey.runs[index].variant.name.clone()).collect(),
             when: survey.describe(&merged.runs, merged.trigger.as_ref()),
-            reproduce: trigger
-                .as_ref()
+            // One render cannot show a change from one to another.
+            reproduce: (trigger.as_ref().filter(|_| !finding.rule.starts_with("upgrade-")))
                 .map(|args| job.command.iter().chain(args).map(|word| text::shell_word(&survey.mask(word))).join(" ")),
             trigger,
             message: finding.message.clone(),

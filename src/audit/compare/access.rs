@@ -85,8 +85,10 @@ fn beyond(this: Option<&Graph>, other: Option<&Graph>) -> BTreeSet<(String, Item
                 theirs.role == binding.role
                     && (theirs.namespace().is_none() || theirs.namespace() == binding.namespace())
             };
-            let unknown =
-                (graph.is_outside_role(&binding.role) && !reaching.iter().any(is_alike)).then(|| outside(binding));
+            let unknown = (graph.policy.role(&binding.role).is_none()
+                && !reaching.iter().any(is_alike)
+                && graph.is_outside_role(&binding.role))
+            .then(|| outside(binding));
             let grants = graph.policy.grants_through(binding);
             let added = grants.iter().flat_map(|grant| not_held(graph, grant, &held)).map(Item::Permission);
             found.extend(added.chain(unknown).map(|item| (Subject::to_string(subject), item)));

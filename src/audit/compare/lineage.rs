@@ -13,8 +13,9 @@ use crate::manifest::ObjectRef;
 use crate::rbac::{Account, Permission};
 use crate::text;
 
-/// Places, counts and versions, which change while the trouble stays.
-static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"\S+\.\w+:\d+|(^|[\s:(])v?\d+(\.\d+)*\b"));
+/// Triggers, places, counts and versions, which change while the trouble stays.
+static INCIDENTAL: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"This is opt-in: .*|\S+\.\w+:\d+|(^|[\s:(])v?\d+(\.\d+)*\b"));
 
 const WIDE_RULES: [&str; 2] = ["cluster-admin", "wildcard-grant"];
 const GRANT_RULES: [&str; 4] = ["wildcard-grant", "secret-read", "escalate-or-bind", "risky-grant"];
@@ -128,7 +129,11 @@ impl<'a> Lineage<'a> {
         let words =
             message.split([' ', '/', '`', '"', '(', ')']).map(|word| word.trim_end_matches(['.', ',', ';', ':']));
         // A list gains an "and", and a noun an "s", by growing or shrinking.
-        let telling = words.filter(|word| !["", "and", "more"].contains(word) && !self.changed_names.contains(word));
-        telling.map(|word| word.trim_end_matches('s').to_owned()).collect()
+        let telling = words.filter(|word| !["", "and", "more"].contains(word));
+        telling
+            .map(|word| {
+                if self.changed_names.contains(word) { "(renamed)" } else { word.trim_end_matches('s') }.to_owned()
+            })
+            .collect()
     }
 }

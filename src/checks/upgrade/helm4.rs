@@ -40,7 +40,8 @@ fn finding(graph: &Graph, identity: &Identity) -> Option<Finding> {
         run.asker,
         lacks(&lacked)
     );
-    let secrets = lacked.iter().find(|permission| permission.qualified_resource() == "secrets");
+    let secrets =
+        lacked.iter().find(|permission| permission.verb == "list" && permission.qualified_resource() == "secrets");
     let warning = secrets.and_then(|secrets| secrets.namespace.as_ref()).map(|namespace| {
         format!(" Granting the reads instead would let the account read every Secret in {namespace}.")
     });

@@ -75,7 +75,7 @@ pub fn to_new_chart(old: &Graph, new: &Graph) -> Vec<Simulated> {
                 let is_known = |permission| lacked.iter().all(|lacked| lacked.contains(permission));
                 let rolls_back = match aftermath {
                     Aftermath::RolledBack => Some(true),
-                    Aftermath::RollbackFails(_) => Some(false),
+                    Aftermath::RollbackFails(_) | Aftermath::RollbackLoses(_) => Some(false),
                     _ => None,
                 };
                 (Verdict::Fails, rolls_back, stop.refused.first().is_some_and(|need| is_known(&need.permission)))

@@ -55,6 +55,8 @@ pub enum Aftermath {
     HalfApplied,
     RolledBack,
     RollbackFails(Stop),
+    /// Helm 3 cannot roll back to an object that still exists and that the failed revision has dropped.
+    RollbackLoses(ObjectRef),
 }
 
 impl Upgrade<'_> {
@@ -86,6 +88,11 @@ impl Upgrade<'_> {
             return Aftermath::RollbackFails(stop);
         }
         let failed = self.new.revision();
+        let is_lost =
+            |object: &&Arc<Object>| failed.twin_of(object).is_none() && cluster.objects.contains_key(&object.id);
+        if let Some(object) = self.old.revision().manifest().into_iter().find(is_lost).filter(|_| self.run.major < 4) {
+            return Aftermath::RollbackLoses(object.id.clone());
+        }
         let drift = |object: &Object| match cluster.objects.get(&object.id) {
             None => Drift::Absent,
             Some(live) if !std::ptr::eq(&**live, object) => self.drift(live, object),

@@ -9,7 +9,7 @@ use super::{BLOCKED, ORPHANS, always_lacks};
 use crate::checks::missing::lacks;
 use crate::checks::{Finding, Severity};
 use crate::manifest::{Object, ObjectRef};
-use crate::needs::helm::{Effect, Phase};
+use crate::needs::helm::{APPLY_PURPOSE, Effect, Phase};
 use crate::needs::{Matching, Need, Refusal};
 use crate::rbac::{Permission, Policy};
 use crate::text;
@@ -39,16 +39,19 @@ fn blocked(upgrade: &Upgrade, stop: &Stop, aftermath: &Aftermath, action: &str) 
     let (account, lacked) = (upgrade.account, lacks(&permissions(&stop.refused)));
     let reason = match &stop.lost_with {
         Some(effect) => format!("once Helm has {}, it cannot {lacked}", done(effect)),
-        None if first.matching == Matching::Holding => format!("it may not grant what it lacks, which is to {lacked}"),
+        None if first.matching == Matching::Holding => {
+            format!("it would have to grant the right to {lacked}, which it does not hold")
+        }
         None => format!("the running revision does not let it {lacked}"),
     };
     let ending = if first.refusal == Refusal::Stalls { "waits until it times out" } else { "fails" };
     let about = first.object.as_ref().map(|id| format!(" at {id}")).unwrap_or_default();
+    let goes_without_saying = first.purpose == APPLY_PURPOSE || first.matching == Matching::Holding;
+    let purpose = if goes_without_saying { String::new() } else { format!("; it asks {}", first.purpose) };
     let (prospect, advice) = way_out(upgrade, stop);
     let message = format!(
-        "{account} cannot {action}: {reason}. {} {ending}{about}; it asks {}. {} {prospect}",
+        "{account} cannot {action}: {reason}. `{}` {ending}{about}{purpose}. {} {prospect}",
         upgrade.run.asker,
-        first.purpose,
         consequence(aftermath),
     );
     let finding = BLOCKED.finding_at(first.location.clone(), message).about(permissions(&stop.refused));
@@ -81,6 +84,9 @@ fn consequence(aftermath: &Aftermath) -> String {
             "There is no rollback: the release stays `pending-upgrade`, which stops every later upgrade.".to_owned()
         }
         Aftermath::HalfApplied => "The command asks for no rollback, so the release stays half applied.".to_owned(),
+        Aftermath::RollbackLoses(id) => {
+            format!("The rollback fails too, as Helm 3 cannot take back {id}, which it has not yet deleted.")
+        }
         Aftermath::RolledBack => "The rollback succeeds.".to_owned(),
         Aftermath::RollbackFails(Stop { refused, .. }) if refused.is_empty() => "The rollback fails too.".to_owned(),
         Aftermath::RollbackFails(Stop { refused, phase, .. }) => {

@@ -86,7 +86,7 @@ pub fn write(report: &Report, style: &Style) -> String {
         notes,
         tables::table(tables::FINDING_HEADER, &findings),
         tables::table(tables::ACCOUNT_HEADER, &accounts),
-        under("Allow lists that admission policies read:\n", widenings),
+        widenings,
         if folded.is_empty() {
             folded
         } else {
