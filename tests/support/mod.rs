@@ -5,6 +5,8 @@
 
 pub mod archive;
 pub mod cluster;
+pub mod git;
+pub mod grants;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,77 @@
+//! Dependencies that git ignores.
+
+use assert_cmd::Command;
+
+use crate::support::git::Repository;
+use crate::support::grants::{CHART, READ_PODS, READ_SECRETS, cluster_role};
+use crate::support::{chart, helm};
+use crate::{RBAC, access, changes, diff, repository, said};
+
+const IGNORE: (&str, &str) = (".gitignore", "*.tgz\n");
+
+fn depending_on(version: &str, repository: &str) -> String {
+    format!("{CHART}dependencies: [{{name: part, alias: piece, version: {version}, repository: '{repository}'}}]\n")
+}
+
+fn part(version: &str) -> String {
+    format!("apiVersion: v2\nname: part\nversion: {version}\n")
+}
+
+/// Puts the package where `helm dependency build` would.
+fn vendor(repository: &Repository, version: &str, rule: &str) {
+    let source = chart(&[
+        ("Chart.yaml", &part(version)),
+        ("templates/rbac.yaml", &cluster_role("'{{ .Chart.Name }}'", &[rule])),
+    ]);
+    let mut package = Command::new(helm());
+    package.arg("package").arg(source.path()).arg("-d").arg(repository.path().join("app/charts")).assert().success();
+}
+
+#[test]
+fn the_base_borrows_a_dependency_of_the_same_version() {
+    let repository = repository(&[IGNORE, ("app/Chart.yaml", &depending_on("1.0.0", "oci://example.com"))]);
+    vendor(&repository, "1.0.0", READ_SECRETS);
+    repository.write(&[(RBAC, &cluster_role("app", &[READ_PODS]))]);
+    let (status, report) = diff(&repository, &["app"]);
+    assert_eq!((status, changes(&report)), (0, vec!["existing secret-read".to_owned()]));
+    assert_eq!((access(&report).len(), &*said(&report, "notes")), (2, ""));
+}
+
+#[test]
+fn the_findings_of_another_version_count_as_new() {
+    let repository = repository(&[IGNORE, ("app/Chart.yaml", &depending_on("1.0.0", "oci://example.com"))]);
+    vendor(&repository, "2.0.0", READ_SECRETS);
+    repository.write(&[("app/Chart.yaml", &depending_on("2.0.0", "oci://example.com"))]);
+    let (status, report) = diff(&repository, &["app"]);
+    assert_eq!((status, changes(&report)), (1, vec!["new secret-read".to_owned()]));
+    assert!(said(&report, "notes").starts_with("The dependency part goes from 1.0.0 to 2.0.0"), "{report:#}");
+}
+
+#[test]
+fn a_dependency_may_come_or_go() {
+    let with_part = depending_on("1.0.0", "oci://example.com");
+    let gaining = repository(&[IGNORE]);
+    vendor(&gaining, "1.0.0", READ_SECRETS);
+    gaining.write(&[("app/Chart.yaml", &with_part)]);
+    assert_eq!(changes(&diff(&gaining, &["app"]).1), ["new secret-read"]);
+
+    let losing = repository(&[IGNORE, ("app/Chart.yaml", &with_part)]);
+    losing.write(&[("app/Chart.yaml", CHART)]);
+    let (status, report) = diff(&losing, &["app"]);
+    assert_eq!(said(&report, "notes"), "Git does not hold the dependency part, so the base is rendered without it.");
+    assert_eq!(status, 0);
+}
+
+#[test]
+fn a_local_dependency_is_taken_from_the_base_commit() {
+    let repository = repository(&[
+        IGNORE,
+        ("app/Chart.yaml", &depending_on("1.0.0", "file://../part")),
+        ("part/Chart.yaml", &part("1.0.0")),
+        ("part/templates/rbac.yaml", &cluster_role("piece", &[READ_PODS])),
+    ]);
+    vendor(&repository, "1.0.0", READ_SECRETS);
+    let (status, report) = diff(&repository, &["app"]);
+    assert_eq!((status, changes(&report)), (1, vec!["new secret-read".to_owned()]));
+    assert!(access(&report).contains(&"default/app -get pods".to_owned()));
+}
