@@ -50,12 +50,9 @@ fn the_plugin_installs_from_a_folder() {
 
 #[test]
 fn the_plugin_installs_from_a_git_url() {
-    let folder = TempDir::new().expect("a temporary folder");
-    // Helm tells the kind of a repository from its URL, which must have a host and end in .git.
-    let bare = folder.path().join("helm-rbac.git").display().to_string();
-    checkout().git(&["clone", "--bare", ".", &bare]);
-    installs_and_audits(&helm3(), &format!("file://localhost{bare}"), &[]);
-    installs_and_audits(&helm4(), &format!("file://localhost{bare}"), &["--verify=false"]);
+    let repository = checkout();
+    installs_and_audits(&helm3(), &repository.url(), &[]);
+    installs_and_audits(&helm4(), &repository.url(), &["--verify=false"]);
 }
 
 #[test]
