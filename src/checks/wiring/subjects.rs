@@ -68,7 +68,8 @@ impl<'a> Seat<'a> {
 
     fn absent_account(&self, wanted: &Account) -> Option<Fault> {
         let graph = self.wiring.graph;
-        let is_hard_coded_default = wanted.name == "default" && wanted.namespace == "default";
+        let is_hard_coded_default =
+            *wanted == Account::new("default", "default") && self.binding.namespace() != Some("default");
         // A pod that runs as an absent account has a finding of its own.
         if graph.accounts.contains_key(wanted) || (self.wiring.exists(wanted) && !is_hard_coded_default) {
             return None;

@@ -10,10 +10,15 @@ use crate::manifest::{ApiResource, Catalog, Known};
 use crate::rbac::Rule;
 use crate::text;
 
+/// Every resource has this subresource. Only an admission plugin that few clusters turn on asks about it.
+const FINALIZERS: &str = "finalizers";
+
 pub(super) fn slips(catalog: &Catalog, rule: &Rule) -> Vec<Slip> {
     let lookup = Lookup { catalog, rule };
     let on_urls = rule.urls.iter().filter_map(|url| malformed_url(rule, url));
-    rule.resources.iter().filter_map(|resource| lookup.slip(resource)).chain(on_urls).collect()
+    // An empty name is how templates keep an optional rule valid.
+    let resources = rule.resources.iter().filter(|resource| !resource.is_empty());
+    resources.filter_map(|resource| lookup.slip(resource)).chain(on_urls).collect()
 }
 
 fn malformed_url(rule: &Rule, url: &str) -> Option<Slip> {
@@ -86,8 +91,7 @@ impl<'a> Lookup<'a> {
         } else {
             return None;
         };
-        // Few clusters turn on the admission plugin that asks about this subresource.
-        Some(if subresource == Some("finalizers") { slip.rated(Severity::Low) } else { slip })
+        Some(if subresource == Some(FINALIZERS) { slip.rated(Severity::Low) } else { slip })
     }
 
     /// The group that has `plural`, if the rule's own groups surely do not, or one of them is a slip for it.
@@ -146,8 +150,8 @@ impl<'a> Lookup<'a> {
     }
 
     fn misspelt_subresource(&self, resource: &ApiResource, written: &str) -> Option<Slip> {
-        let known = &resource.subresources;
-        let meant = text::nearest(written, known.iter().map(String::as_str)).filter(|meant| *meant != written)?;
+        let known = resource.subresources.iter().map(String::as_str).chain([FINALIZERS]);
+        let meant = text::nearest(written, known).filter(|meant| *meant != written)?;
         let plural = &resource.plural;
         let problem = format!("`{plural}/{written}` is not a subresource (did you mean `{plural}/{meant}`?)");
         let meant = format!("{plural}/{meant}");
