@@ -32,7 +32,8 @@ fn installs_and_audits(helm: &Path, source: &str, flags: &[&str]) {
     let helm = || {
         let mut command = Command::new(helm);
         command.env("HELM_RBAC_BIN", BINARY).env("KUBECONFIG", home.path().join("none")).env_remove("HELM_PLUGINS");
-        command.envs(["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|name| (name, home.path())));
+        command
+            .envs(["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|name| (name, home.path().join(name))));
         command
     };
     helm().args(["plugin", "install", source]).args(flags).assert().success();

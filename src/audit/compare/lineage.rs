@@ -81,6 +81,10 @@ impl<'a> Lineage<'a> {
             let counterparts = shared.counterparts(*run).collect_vec();
             shared.is_declared(*run) && !counterparts.is_empty() && !counterparts.iter().any(|at| showed.contains(at))
         };
+        // One flag repairs this, however many kinds and variants it grows to.
+        if finding.rule == "helm4-wait" {
+            return !kin.is_empty();
+        }
         // An account and its permissions say it all. Otherwise the words may name another group or another field.
         let is_defined_by_permissions = finding.account.is_some() && !finding.permissions.is_empty();
         !kin.is_empty()
