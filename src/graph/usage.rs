@@ -1,6 +1,6 @@
 //! An account, and each use that is made of it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -39,13 +39,15 @@ pub struct Usage {
     pub helm_runs: Vec<HelmRun>,
     /// The pod calls the API, but gets no token.
     pub lacks_token: bool,
+    /// What [`Identity::unmet`] found, as indices of needs and moments. Many checks ask.
+    pub(super) unmet: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl Usage {
     pub(super) fn new(workload: Option<Workload>, derived: Derived, helm_runs: Vec<HelmRun>) -> Self {
         let (needs, gaps) =
             (derived.needs.into_iter().sorted().dedup().collect(), derived.gaps.into_iter().unique().collect());
-        Self { workload, needs, gaps, helm_runs, lacks_token: false }
+        Self { workload, needs, gaps, helm_runs, lacks_token: false, unmet: OnceLock::new() }
     }
 
     /// Each time at which this runs.
@@ -97,10 +99,13 @@ impl Identity {
 
     /// The needs of one usage that end in a 403, each with the first moment at which it does.
     pub fn unmet<'a>(&self, usage: &'a Usage) -> Vec<(&'a Need, Moment<'a>)> {
-        let moments =
-            usage.moments().into_iter().map(|moment| (moment, self.grants.given(|o| moment.has(o)))).collect_vec();
-        let unmet = |need: &'a Need| Some((need, moments.iter().find(|(_, grants)| !need.is_met(grants))?.0));
-        usage.needs.iter().filter(|need| need.refusal != Refusal::Tolerated).filter_map(unmet).collect()
+        let moments = usage.moments();
+        let unmet = usage.unmet.get_or_init(|| {
+            let in_force = moments.iter().map(|moment| self.grants.given(|o| moment.has(o))).collect_vec();
+            let needs = usage.needs.iter().enumerate().filter(|(_, need)| need.refusal != Refusal::Tolerated);
+            needs.filter_map(|(at, need)| Some((at, in_force.iter().position(|held| !need.is_met(held))?))).collect()
+        });
+        unmet.iter().map(|&(need, moment)| (&usage.needs[need], moments[moment])).collect()
     }
 }
 
