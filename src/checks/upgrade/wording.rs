@@ -131,7 +131,8 @@ fn left_behind(upgrade: &Upgrade, orphans: &[Orphan], action: &str) -> Option<Fi
     // Workloads come last in Helm's order, and matter most.
     let chief = orphans.last()?;
     let refused = permissions(orphans.iter().flat_map(|orphan| &orphan.refused));
-    let reason = match orphans.iter().find_map(|orphan| orphan.lost_with.as_ref()) {
+    let lost_with = orphans.iter().find_map(|orphan| orphan.lost_with.as_ref());
+    let reason = match lost_with {
         Some(effect) => format!("Once it has {}, the account", done(effect)),
         None => "The account".to_owned(),
     };
@@ -141,7 +142,9 @@ fn left_behind(upgrade: &Upgrade, orphans: &[Orphan], action: &str) -> Option<Fi
         text::short_list(orphans.iter().rev().map(|orphan| &orphan.object.id).unique(), 6),
         lacks(&refused),
     );
-    let finding = ORPHANS.finding(&chief.object, chief.object.location(), message).about(refused);
+    let mut finding = ORPHANS.finding(&chief.object, chief.object.location(), message).about(refused);
+    // A role that goes too early is one cause, whichever objects each variant has under it.
+    finding.cause = lost_with.map_or(finding.cause, done);
     Some(if upgrade.is_new_version {
         finding
     } else {

@@ -53,8 +53,7 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(cluster: &'a Cluster, helm: &'a Path, major: u8, seed: u64) -> Self {
-        let (home, away) = (cluster.namespace("helm"), cluster.namespace("away"));
+    fn new(cluster: &'a Cluster, helm: &'a Path, major: u8, seed: u64, [home, away]: [String; 2]) -> Self {
         let case = Case::generate(seed, major, &home, &away);
         let (old, new) = (chart_of(&case.old, ""), chart_of(&case.new, &case.lookup));
         Self { cluster, helm, major, home, case, old, new }
@@ -137,7 +136,7 @@ impl<'a> Trial<'a> {
 fn agreement(cluster: &Cluster, helm: &Path, major: u8, seed: u64) -> Result<(Verdict, usize), String> {
     let mut complaint = String::new();
     for attempt in 1..=ATTEMPTS {
-        let trial = Trial::new(cluster, helm, major, seed);
+        let trial = Trial::new(cluster, helm, major, seed, ["helm", "away"].map(|prefix| cluster.namespace(prefix)));
         let (ours, (real, said)) = (trial.ours(), trial.real());
         if ours == real {
             return Ok((real, attempt));
@@ -149,10 +148,17 @@ fn agreement(cluster: &Cluster, helm: &Path, major: u8, seed: u64) -> Result<(Ve
 
 fn compare(helm: &Path, major: u8) {
     let Some(cluster) = Cluster::sealed() else { return };
-    let count = if env::var_os("HELM_RBAC_LONG").is_some() { 100 } else { 10 };
+    let first = if env::var_os("HELM_RBAC_LONG").is_some() { 100 } else { 8 };
+    // Orphans are rare, so a short run would have none to check.
+    let leaves_orphans = |seed: &u64| {
+        let trial = Trial::new(&cluster, helm, major, *seed, ["home", "away"].map(str::to_owned));
+        matches!(trial.ours(), Verdict::Orphans(_))
+    };
+    let seeds: Vec<u64> = (0..first).chain((first..first + 100).find(leaves_orphans)).collect();
+    let count = seeds.len();
     let of_parity = |parity| {
-        let seeds = (parity..count).step_by(2);
-        seeds.map(|seed| agreement(&cluster, helm, major, seed)).collect::<Vec<_>>()
+        let seeds = seeds.iter().skip(parity).step_by(2);
+        seeds.map(|seed| agreement(&cluster, helm, major, *seed)).collect::<Vec<_>>()
     };
     let results =
         thread::scope(|scope| [0, 1].map(|parity| scope.spawn(move || of_parity(parity))).map(|half| half.join()));
