@@ -124,8 +124,14 @@ impl<'a> Lineage<'a> {
     }
 
     fn adds_no_word(&self, finding: &Finding, others: &[&Finding]) -> bool {
-        let known: HashSet<String> = others.iter().flat_map(|other| self.words(other)).collect();
-        self.words(finding).iter().all(|word| known.contains(word))
+        let mut unknown = self.words(finding);
+        // Thousands of roles can share a mistake, and the finding on the same object usually settles it.
+        let (same, rest): (Vec<&Finding>, Vec<_>) = others.iter().partition(|other| other.object == finding.object);
+        same.into_iter().chain(rest).any(|other| {
+            let known = self.words(other);
+            unknown.retain(|word| !known.contains(word));
+            unknown.is_empty()
+        })
     }
 
     fn words(&self, finding: &Finding) -> Vec<String> {
