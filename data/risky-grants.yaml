@@ -221,10 +221,14 @@ grants:
 - lets: run privileged pods on clusters before 1.25
   grant: {on: {policy: [podsecuritypolicies], extensions: [podsecuritypolicies]}, verbs: [use]}
   severity: [low, low, low, info]
-- lets: borrow the rights or data of a stronger controller
-  grant:
-    on: {argoproj.io: [applications, applicationsets], cert-manager.io: [clusterissuers], k3s.cattle.io: [etcdsnapshotfiles]}
-    verbs: [create, update, patch]
+- lets: deploy anything with the rights of Argo CD
+  grant: {on: {argoproj.io: [applications, applicationsets]}, verbs: [create, update, patch]}
+  severity: [high, medium, medium, medium]
+- lets: have cert-manager use or send out the Secrets of its own namespace
+  grant: {on: {cert-manager.io: [clusterissuers]}, verbs: [create, update, patch]}
+  severity: [high, medium, medium, medium]
+- lets: tamper with the etcd snapshots of k3s
+  grant: {on: {k3s.cattle.io: [etcdsnapshotfiles]}, verbs: [create, update, patch]}
   severity: [high, medium, medium, medium]
 - lets: map the cluster
   grant:

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use super::output::{self, Listing};
 use crate::audit::Survey;
 use crate::error::{Failure, Result};
 use crate::graph::Graph;
-use crate::manifest::{Location, ObjectRef, Owner, Release};
+use crate::manifest::{ApiResource, Known, Location, ObjectRef, Owner, Release};
 use crate::matrix::Provenance;
 use crate::needs::resolve_type;
 use crate::rbac::{Grant, Permission, Subject};
@@ -95,6 +96,15 @@ impl Args {
         if resources.is_empty() {
             resources.extend(release.catalog.resources().filter(|resource| resource.plural == typed).cloned());
         }
+        // Admission asks about `finalizers` on any kind.
+        let may_have = |resource: &Arc<ApiResource>| {
+            subresource.strip_prefix('/').is_none_or(|wanted| {
+                resource.known != Known::Served
+                    || wanted == "finalizers"
+                    || resource.subresources.iter().any(|it| it == wanted)
+            })
+        };
+        resources.retain(may_have);
         let known = resources.iter().map(|resource| (&*resource.group, &*resource.plural));
         let ask = |(group, plural)| Permission::new(&self.verb, group, &format!("{plural}{subresource}"));
         known.chain((typed == "*").then_some(("*", "*"))).map(ask).collect()
@@ -143,10 +153,13 @@ impl Args {
             && survey.real().all(|(_, graph)| self.questions(&graph.release).is_empty())
         {
             let plurals = graph.release.catalog.resources().map(|resource| &*resource.plural);
-            let help = text::nearest(self.resource.split(['.', '/']).next().unwrap_or_default(), plurals)
-                .map_or("give its API group, as in widgets.example.com".to_owned(), |near| {
-                    format!("did you mean `{near}`?")
-                });
+            let help = match text::nearest(&self.resource, plurals) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None if self.resource.contains('/') => {
+                    "write RESOURCE/SUBRESOURCE, and pass a name with --name".to_owned()
+                }
+                None => "give its API group, as in widgets.example.com".to_owned(),
+            };
             return Err(Failure::new(format!("there is no resource `{}`", self.resource), help));
         }
         let mut found: BTreeMap<Chain, (Vec<usize>, Vec<&ObjectRef>)> = BTreeMap::new();

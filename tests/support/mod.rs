@@ -7,6 +7,7 @@ pub mod archive;
 pub mod cluster;
 pub mod git;
 pub mod grants;
+pub mod rbac;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use super::audience::Audience;
 use super::risks::{Danger, Holder};
-use super::{CLUSTER_ADMIN, RISKY, WILDCARD, asker_of};
+use super::{CLUSTER_ADMIN, RISKY, SECRET_READ, WILDCARD, asker_of};
 use crate::checks::{self, Finding, Severity};
 use crate::graph::Graph;
 use crate::manifest::Location;
-use crate::rbac::{Grant, Permission, Subject};
+use crate::rbac::{Grant, Rule, Subject};
 use crate::text;
 
 pub fn findings(graph: &Graph, audience: &Audience) -> Vec<Finding> {
@@ -87,41 +87,50 @@ fn rate(graph: &Graph, audience: &Audience, holder: &Holder, grant: &Grant) -> O
     let mut dangers = (holder.dangers(rule, grant.namespace()).into_iter().map(rated))
         .sorted_by_key(|(severity, _, danger)| (Reverse(*severity), danger.risk.rule.is_none()));
     let worst = dangers.next();
-    let wild = [("verbs", &rule.verbs), ("resources", &rule.resources)];
-    let wild =
-        wild.iter().filter(|(_, list)| list.iter().any(|item| item == "*")).map(|(field, _)| field).collect_vec();
-    if !wild.is_empty() && (rule.urls.is_empty() || grant.is_written_in_release()) {
-        let hidden =
-            worst.as_ref().map(|(_, _, danger)| format!(", which lets it {}", danger.risk.lets)).unwrap_or_default();
-        let message = format!("{subject} has `*` for {} {}{hidden}.", text::and_list(wild), reach(grant));
-        let severity = worst.map_or(Severity::Low, |(severity, ..)| severity.max(Severity::Low));
-        return Some(new(&WILDCARD, message).rated(severity).about(grant.permissions()));
+    let wildcard = |severity: Severity, effect: String| {
+        let message = format!("{subject} has {} {}{effect}.", in_words(rule), reach(grant));
+        new(&WILDCARD, message).rated(severity.max(Severity::Low)).about(grant.permissions())
+    };
+    let is_wild = |list: &[String]| list.iter().any(|item| item == "*");
+    if (is_wild(&rule.verbs) || is_wild(&rule.resources)) && (rule.urls.is_empty() || grant.is_written_in_release()) {
+        return Some(match worst {
+            Some((severity, _, danger)) => wildcard(severity, format!(", which lets it {}", danger.risk.lets)),
+            None => wildcard(Severity::Low, String::new()),
+        });
     }
     let Some((severity, asker, mut danger)) = worst else {
-        let message = format!(
-            "{subject} has `*` for API groups {}, which takes in groups that are installed later.",
-            reach(grant)
-        );
-        return rule
-            .api_groups
-            .iter()
-            .any(|group| group == "*")
-            .then(|| new(&WILDCARD, message).rated(Severity::Low).about(grant.permissions()));
+        let effect = ", which takes in the groups that are installed later".to_owned();
+        return is_wild(&rule.api_groups).then(|| wildcard(Severity::Low, effect));
     };
+    if severity == Severity::Info && asker.is_some() {
+        return None;
+    }
     let check = danger.risk.rule.as_deref().and_then(checks::by_id).unwrap_or(&RISKY);
     // `escalate` and `bind` are two rows, but one rule id.
     let siblings = dangers.filter(|(_, _, other)| other.risk.rule.is_some() && other.risk.rule == danger.risk.rule);
     danger.permissions.extend(siblings.flat_map(|(_, _, other)| other.permissions).collect_vec());
     let verbs = danger.permissions.iter().map(|permission| &permission.verb).unique().join(", ");
-    let resources = text::short_list(danger.permissions.iter().map(Permission::qualified_resource).unique(), 3);
+    let resources = text::short_list(danger.permissions.iter().map(|permission| &permission.resource).unique(), 3);
     let needed = asker.map(|asker| format!(" It is dangerous but needed, by {asker}.")).unwrap_or_default();
-    let message =
-        format!("{subject} can {verbs} {resources} {}, which lets it {}.{needed}", reach(grant), danger.risk.lets);
+    let message = if check.id == SECRET_READ.id {
+        format!("{subject} can read Secrets {} ({verbs}).{needed}", reach(grant))
+    } else {
+        format!("{subject} can {verbs} {resources} {}, which lets it {}.{needed}", reach(grant), danger.risk.lets)
+    };
     let advice = match asker {
         Some(_) => "Keep it, and let nothing else run as this account.",
         None => danger.risk.instead.as_deref().unwrap_or(check.remedy),
     };
     Some(new(check, message).rated(severity).about(danger.permissions).advising(advice))
+}
+
+/// "`*` on pods and secrets", "get and list on `*` of the API group apps".
+fn in_words(rule: &Rule) -> String {
+    let list = |items: &[String]| text::short_list(items.iter().map(|item| if item == "*" { "`*`" } else { item }), 3);
+    let groups = rule.api_groups.iter().map(|group| if group.is_empty() { "\"\"".to_owned() } else { group.clone() });
+    let is_vague = rule.resources.iter().chain(&rule.api_groups).any(|item| item == "*");
+    let of = if is_vague { format!(" of the API group {}", list(&groups.collect_vec())) } else { String::new() };
+    format!("{} on {}{of}", list(&rule.verbs), list(if rule.urls.is_empty() { &rule.resources } else { &rule.urls }))
 }
 
 /// Harmless rules still deserve a word when everybody gets them.

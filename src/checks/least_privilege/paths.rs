@@ -47,7 +47,8 @@ pub fn all(graph: &Graph) -> Vec<Path> {
     let (to_admin, to_node) = (network.bearings([Place::ClusterAdmin]), network.bearings([Place::Node]));
     let (mut paths, mut modest) = (Vec::new(), Vec::new());
     for account in accounts {
-        let to = |bearings, severity| worst(graph, account, network.routes(account, bearings), severity, "");
+        let to =
+            |bearings, severity| worst(graph, account, network.routes(account, bearings), severity, &|_| String::new());
         let found = to(&to_admin, Severity::High).or_else(|| to(&to_node, Severity::Medium));
         // Cluster-admin has all that any other target has.
         if found.as_ref().is_none_or(|(path, is_uncertain)| *is_uncertain || path.end != Place::ClusterAdmin) {
@@ -59,50 +60,55 @@ pub fn all(graph: &Graph) -> Vec<Path> {
     paths
 }
 
-fn powers(graph: &Graph, account: &Account) -> Vec<Power> {
+/// Each power with a note of where it holds.
+fn powers(graph: &Graph, account: &Account) -> BTreeMap<Power, String> {
     let grants = graph.grants_of(account);
     let holder = risks::Holder::new(&graph.release.catalog, &grants, Some(&account.namespace));
-    let dangers = grants.iter().flat_map(|grant| holder.dangers(grant.rule(), grant.namespace()));
-    let powers = dangers.map(|danger| (Reverse(danger.severity), &*danger.risk.lets));
-    let object = graph.release.get(&account.object_ref());
-    let cloud =
-        object.and_then(|object| risks::cloud_identity(object)).map(|cloud| (Reverse(Severity::High), &*cloud.lets));
-    powers.chain(cloud).filter(|(severity, _)| severity.0 >= Severity::Medium).sorted().dedup().collect()
+    let mut powers = BTreeMap::new();
+    for grant in grants.iter() {
+        let reach = grant.namespace().map_or(" (cluster-wide)".to_owned(), |namespace| format!(" (in {namespace})"));
+        let dangers =
+            holder.dangers(grant.rule(), grant.namespace()).into_iter().filter(|it| it.severity >= Severity::Medium);
+        powers.extend(dangers.map(|danger| ((Reverse(danger.severity), &*danger.risk.lets), reach.clone())));
+    }
+    let cloud = graph.release.get(&account.object_ref()).and_then(|object| risks::cloud_identity(object));
+    powers.extend(cloud.map(|cloud| ((Reverse(Severity::High), &*cloud.lets), String::new())));
+    powers
 }
 
 /// There are few powers, so one search for each is cheap where one for each pair of accounts is not.
 fn to_stronger_accounts(graph: &Graph, network: &mut Network, accounts: &[&Account]) -> Vec<Path> {
-    let mut holders: BTreeMap<Power, Vec<Place>> = BTreeMap::new();
+    let mut holders: BTreeMap<Power, BTreeMap<Place, String>> = BTreeMap::new();
     for account in if accounts.is_empty() { Vec::new() } else { network.reached_accounts() } {
-        for power in powers(graph, &account) {
-            holders.entry(power).or_default().push(Place::Account(account.clone()));
+        for (power, reach) in powers(graph, &account) {
+            holders.entry(power).or_default().insert(Place::Account(account.clone()), reach);
         }
     }
     let goals: Vec<(Power, Bearings)> =
-        holders.into_iter().map(|(power, all)| (power, network.bearings(all))).collect();
+        holders.iter().map(|(power, all)| (*power, network.bearings(all.keys().cloned()))).collect();
     let strongest = |account: &&Account| {
         let own = std::cell::LazyCell::new(|| powers(graph, account));
-        goals.iter().find_map(|((Reverse(gravity), lets), bearings)| {
+        goals.iter().find_map(|(power @ (Reverse(gravity), lets), bearings)| {
             let mut routes = network.routes(account, bearings);
             // A route by way of a node is reported as the route to that node.
             routes.retain(|route| !route.is_uncertain);
-            if routes.is_empty() || own.iter().any(|(held, same)| same == lets && held.0 >= *gravity) {
+            if routes.is_empty() || own.keys().any(|(held, same)| same == lets && held.0 >= *gravity) {
                 return None;
             }
             let severity = if *gravity >= Severity::High { Severity::Medium } else { Severity::Low };
-            Some(worst(graph, account, routes, severity, lets)?.0)
+            Some(worst(graph, account, routes, severity, &|end| format!("{lets}{}", holders[power][end]))?.0)
         })
     };
     accounts.iter().filter_map(strongest).collect()
 }
 
-/// The shortest of the gravest routes, and whether it is uncertain. `prize` is what a stronger account can do.
+/// The shortest of the gravest routes, and whether it is uncertain. `prize` says what a stronger account can do.
 fn worst(
     graph: &Graph,
     account: &Account,
     routes: Vec<Route>,
     severity: Severity,
-    prize: &str,
+    prize: &dyn Fn(&Place) -> String,
 ) -> Option<(Path, bool)> {
     let subject = Subject::Account(account.clone());
     // What a whole group gets is one cause, which `risky-grant` reports.
@@ -111,7 +117,7 @@ fn worst(
     let (route, asker) = with_asker.min_by_key(|(route, asker)| (route.is_uncertain, asker.is_some()))?;
     let (catalog, grant) = (&graph.release.catalog, &route.first.grant);
     let goal = match route.end {
-        Place::Account(other) => format!("act as {other}, which can {prize}"),
+        Place::Account(other) => format!("act as {other}, which can {}", prize(route.end)),
         Place::ClusterAdmin => "become cluster-admin".to_owned(),
         _ => "take over a node".to_owned(),
     };

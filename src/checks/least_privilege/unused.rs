@@ -83,14 +83,20 @@ fn of_account<'a>(all: &[(usize, Sighting<'a>)]) -> Vec<(usize, Finding)> {
     let in_each_variant = |excess: Excess<'a>| {
         let (graph, identity) = excess.sighting;
         let holder = || Holder::new(&graph.release.catalog, &identity.grants, Some(&identity.account.namespace));
-        let finding = describe(&excess, holders.entry(std::ptr::from_ref(identity)).or_insert_with(holder));
+        let finding = describe(&excess, holders.entry(std::ptr::from_ref(identity)).or_insert_with(holder), all.len());
         excess.variants.into_iter().map(move |index| (index, finding.clone()))
     };
     lines.into_values().filter(|excess| !excess.variants.is_empty()).flat_map(in_each_variant).collect()
 }
 
 fn in_words(permissions: &BTreeSet<Permission>) -> String {
-    let mut phrases = rbac::describe(permissions);
+    let spelt_out = |phrase: String| match phrase.strip_prefix("* ") {
+        Some(rest) => {
+            rest.strip_prefix("*.*").map_or(format!("do anything to {rest}"), |it| format!("do anything{it}"))
+        }
+        None => phrase,
+    };
+    let mut phrases = rbac::describe(permissions).into_iter().map(spelt_out).collect_vec();
     if phrases.len() > 4 {
         let rest = phrases.drain(3..).count();
         phrases.push(format!("and {}", text::count(rest, "more rule")));
@@ -98,11 +104,17 @@ fn in_words(permissions: &BTreeSet<Permission>) -> String {
     phrases.join("; ")
 }
 
-fn describe(Excess { sighting: (graph, identity), grant, uptake, .. }: &Excess, holder: &Holder) -> Finding {
+fn describe(
+    Excess { sighting: (graph, identity), grant, uptake, .. }: &Excess,
+    holder: &Holder,
+    variants: usize,
+) -> Finding {
     let (account, Uptake { unused, wider, enough }) = (&identity.account, uptake);
     let mut sentences = Vec::new();
     if !unused.is_empty() {
-        sentences.push(format!("{account} can {}, which it needs in no variant.", in_words(unused)));
+        let when =
+            if variants == 1 { "under these values".to_owned() } else { format!("in any of {variants} variants") };
+        sentences.push(format!("{account} can {}, which it does not need {when}.", in_words(unused)));
     }
     if !wider.is_empty() {
         let granted = rbac::compact(wider).into_values().flatten().collect_vec();

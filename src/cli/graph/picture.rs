@@ -10,13 +10,13 @@ use crate::checks::{Severity, paths};
 use crate::error::Result;
 use crate::graph::escalation::Place;
 use crate::graph::{Graph, Node};
-use crate::manifest::{ObjectRef, Owner};
+use crate::manifest::{Catalog, ObjectRef, Owner};
 use crate::matrix::Provenance;
 use crate::rbac::{self, Account, Permission, Rule, Subject};
 use crate::text;
 
 const RULE_LINES: usize = 10;
-const LINE_WIDTH: usize = 56;
+const LINE_WIDTH: u16 = 56;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Thing {
@@ -44,10 +44,15 @@ pub struct Arrow {
     pub label: String,
 }
 
-#[derive(Default)]
+pub struct Caption {
+    pub title: String,
+    /// Present if only some variants have the thing.
+    pub when: Option<String>,
+    pub lines: Vec<String>,
+}
+
 pub struct Picture {
-    /// Each with its lines of text, of which the first is the title.
-    pub things: BTreeMap<Thing, Vec<String>>,
+    pub things: BTreeMap<Thing, Caption>,
     pub arrows: BTreeSet<Arrow>,
 }
 
@@ -77,24 +82,25 @@ impl Picture {
             sketch.focus(account)?;
         }
         let caption = |(thing, (runs, body)): (Thing, (BTreeSet<usize>, Vec<String>))| {
-            let when = Some(survey.describe(&runs.into_iter().collect_vec(), None)).filter(|when| when != "all");
+            let when = Some(survey.describe(&runs.into_iter().collect_vec(), None));
+            let when = when.filter(|when| when != "all" && !matches!(thing, Thing::Target(_)));
             let more = (body.len() > RULE_LINES + 1).then(|| format!("and {} more", body.len() - RULE_LINES));
             let shown = body.into_iter().take(if more.is_some() { RULE_LINES } else { usize::MAX }).chain(more);
-            let lines = [title(&thing)].into_iter().chain(when.map(|when| format!("when {when}"))).chain(shown);
-            let lines = lines.flat_map(|line| fold(&line)).collect();
-            (thing, lines)
+            let caption = Caption { title: title(&thing), when, lines: shown.flat_map(|line| fold(&line)).collect() };
+            (thing, caption)
         };
         Ok(Self { things: sketch.things.into_iter().map(caption).collect(), arrows: sketch.arrows })
     }
 }
 
 fn fold(line: &str) -> Vec<String> {
-    crate::report::table::wrap(line, "", "    ", LINE_WIDTH as u16).lines().map(str::to_owned).collect()
+    crate::report::table::wrap(line, "", "    ", LINE_WIDTH).lines().map(str::to_owned).collect()
 }
 
 fn title(thing: &Thing) -> String {
     match thing {
         Thing::Workload(id) | Thing::Role(id) => id.to_string(),
+        Thing::Subject(Subject::Account(account)) => account.object_ref().to_string(),
         Thing::Subject(subject) => subject.to_string(),
         Thing::Missing(_) => "Missing".to_owned(),
         Thing::Target(name) => (*name).to_owned(),
@@ -102,7 +108,14 @@ fn title(thing: &Thing) -> String {
 }
 
 fn in_words(rule: &Rule) -> String {
-    let targets = rule.permissions(None).map(|permission| permission.qualified_resource()).unique();
+    let name = |it: Permission| {
+        if Catalog::is_built_in_group(&it.api_group) && it.resource != "*" {
+            it.resource
+        } else {
+            it.qualified_resource()
+        }
+    };
+    let targets = rule.permissions(None).map(name).unique();
     let pin = if rule.resource_names.is_empty() { "" } else { " (by name)" };
     format!("{}: {}{pin}", text::short_list(targets, 3), rule.verbs.join(", "))
 }
@@ -197,7 +210,7 @@ impl Sketch {
             let end = match path.end {
                 Place::Account(other) => Thing::Subject(Subject::Account(other)),
                 Place::ClusterAdmin => Thing::Target("cluster-admin"),
-                _ => Thing::Target("a node"),
+                _ => Thing::Target("A node"),
             };
             let label = format!("escalates: {}", path.action);
             self.arrow(run, Thing::Subject(Subject::Account(path.account)), end, Stroke::Escalation, label);

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::picture::{Picture, Stroke, Thing};
+use super::picture::{Caption, Picture, Stroke, Thing};
 use crate::report::table;
+use crate::text;
 
 const LABEL_WIDTH: u16 = 24;
 
@@ -28,15 +29,21 @@ fn label_lines(label: &str) -> Vec<String> {
     table::wrap(label, "", "", LABEL_WIDTH).lines().map(str::to_owned).collect()
 }
 
+fn marked_up(caption: &Caption, escape: impl Fn(&String) -> String) -> Vec<String> {
+    let title = format!("<b>{}</b>", escape(&text::one_line(&caption.title)));
+    let when = caption.when.iter().map(|when| format!("<i>when {}</i>", escape(&text::one_line(when))));
+    [title].into_iter().chain(when).chain(caption.lines.iter().map(&escape)).collect()
+}
+
 pub fn mermaid(picture: &Picture) -> String {
     // Mermaid reads HTML, Markdown and its own directives in a label, but leaves an entity code as text.
     let escape = |line: &String| {
-        let is_plain = |c: char| c.is_alphanumeric() || " ,./-=()≠".contains(c);
+        let is_plain = |c: char| c.is_alphanumeric() || " ,.:/-=()≠".contains(c);
         line.trim_start().chars().map(|c| if is_plain(c) { c.to_string() } else { format!("#{};", c as u32) }).join("")
     };
     let ids = ids(picture);
     let mut out = vec!["flowchart LR".to_owned()];
-    for (thing, lines) in &picture.things {
+    for (thing, caption) in &picture.things {
         let (open, close) = match thing {
             Thing::Subject(_) => ("([", "])"),
             Thing::Target(_) => ("{{", "}}"),
@@ -45,7 +52,7 @@ pub fn mermaid(picture: &Picture) -> String {
         out.push(format!(
             "  {}{open}\"{}\"{close}:::{}",
             ids[thing],
-            lines.iter().map(escape).join("<br>"),
+            marked_up(caption, escape).join("<br>"),
             look(thing).0
         ));
     }
@@ -77,24 +84,26 @@ fn ink(stroke: Stroke) -> &'static str {
 }
 
 pub fn dot(picture: &Picture) -> String {
-    let escape = |line: &String| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+    // These are HTML labels, in which a backslash still starts an escape.
+    let escape =
+        |line: &String| line.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\\', "\\\\");
     let ids = ids(picture);
     let mut out = vec![
         "digraph rbac {\n  rankdir=LR".to_owned(),
         "  node [shape=box, fontname=Helvetica, fontsize=11, margin=\"0.15,0.08\"]".to_owned(),
         "  edge [fontname=Helvetica, fontsize=10]".to_owned(),
     ];
-    for (thing, lines) in &picture.things {
+    for (thing, caption) in &picture.things {
         let (_, fill, outline) = look(thing);
         let shape = match thing {
             Thing::Subject(_) => "style=\"filled,rounded\"",
-            Thing::Target(_) => "style=filled, shape=hexagon",
+            Thing::Target(_) => "style=filled, shape=octagon",
             _ => "style=filled",
         };
-        // A line that ends in \l is set flush left, as a list should be.
-        let ending = if matches!(thing, Thing::Role(_) | Thing::Missing(_)) { "\\l" } else { "\\n" };
-        let label = lines.iter().map(|line| escape(line) + ending).join("");
-        out.push(format!("  {} [label=\"{label}\", {shape}, fillcolor=\"{fill}\", color=\"{outline}\"]", ids[thing]));
+        let is_list = matches!(thing, Thing::Role(_) | Thing::Missing(_));
+        let ending = if is_list { "<br align=\"left\"/>" } else { "<br/>" };
+        let label = marked_up(caption, escape).join(ending) + ending;
+        out.push(format!("  {} [label=<{label}>, {shape}, fillcolor=\"{fill}\", color=\"{outline}\"]", ids[thing]));
     }
     for arrow in &picture.arrows {
         let style = match arrow.stroke {
@@ -102,9 +111,9 @@ pub fn dot(picture: &Picture) -> String {
             Stroke::Missing => "dashed",
             Stroke::Escalation => "bold",
         };
-        let (label, ink) = (label_lines(&arrow.label).iter().map(escape).join("\\n"), ink(arrow.stroke));
+        let (label, ink) = (label_lines(&arrow.label).iter().map(escape).join("<br/>"), ink(arrow.stroke));
         let (from, to) = (&ids[&arrow.from], &ids[&arrow.to]);
-        out.push(format!("  {from} -> {to} [label=\"{label}\", style={style}, color=\"{ink}\", fontcolor=\"{ink}\"]"));
+        out.push(format!("  {from} -> {to} [label=<{label}>, style={style}, color=\"{ink}\", fontcolor=\"{ink}\"]"));
     }
     out.join("\n") + "\n}\n"
 }

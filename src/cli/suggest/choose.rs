@@ -12,7 +12,7 @@ use crate::manifest::{Event, ObjectRef, Owner, Release, parse_stream};
 use crate::matrix::Provenance;
 use crate::needs::helm::{self, HelmRun, Operation, Planner, Revision};
 use crate::needs::{Matching, Need, Refusal};
-use crate::rbac::{self, Account, Grants, Permission, Policy};
+use crate::rbac::{self, Account, Grant, Grants, Permission, Policy};
 
 /// One variant that has the account.
 pub struct Sighting<'a> {
@@ -105,12 +105,14 @@ impl<'a> Request<'a> {
         Ok(wishes)
     }
 
-    /// The need, if the suggestion should meet it. An optional one is never newly granted, and never taken away.
+    /// The need, if the suggestion should meet it. An optional one stays only where the chart names its resource.
     fn adopt(&self, need: &Need, sighting: &Sighting) -> Option<Need> {
         if need.refusal != Refusal::Tolerated {
             return Some(need.clone());
         }
-        let is_kept = !self.is_installer && need.is_met(&sighting.identity.grants);
+        let spells_out =
+            |grant: &Grant| need.is_served_by(grant) && grant.rule().resources.contains(&need.permission.resource);
+        let is_kept = !self.is_installer && sighting.identity.grants.iter().any(spells_out);
         let Some(object) = need.object.as_ref().filter(|_| need.is_for_later_versions()) else {
             return is_kept.then(|| need.clone());
         };
@@ -139,6 +141,7 @@ impl<'a> Request<'a> {
         for need in needs.iter().filter(|need| !is_upkeep_of_old(need) && !need.is_met(&everybodys)) {
             let permissions = match need.alternatives.first() {
                 Some(instead) if need.is_for_granting() && wild_roles.contains(&need.object) => instead.clone(),
+                Some(bind) if sighting.binds_too_early(need) => bind.clone(),
                 _ if need.is_for_granting() || self.is_installer => vec![need.permission.clone()],
                 _ => as_the_chart_has_it(need, grants),
             };
@@ -170,6 +173,22 @@ impl<'a> Request<'a> {
 impl Sighting<'_> {
     fn helm_runs(&self) -> impl Iterator<Item = &HelmRun> {
         self.identity.helm_runs().filter(|run| run.is_on_this_release && run.operation != Operation::Read)
+    }
+
+    /// The server refuses a binding to a role that is not there yet, except to those who have `bind`.
+    fn binds_too_early(&self, need: &Need) -> bool {
+        let policy = &self.graph.policy;
+        let binding =
+            need.object.as_ref().and_then(|id| policy.binding(id)).filter(|_| need.matching == Matching::Holding);
+        binding.and_then(|it| Some((&it.object, &policy.role(&it.role)?.object))).is_some_and(|(binding, role)| {
+            let Some(hook) = &binding.hook else {
+                return role
+                    .hook
+                    .as_ref()
+                    .is_some_and(|it| it.deleted_on_success || !it.events.contains(&Event::PreInstall));
+            };
+            hook.events.iter().any(|event| !Moment::Hook(binding, *event).has(role))
+        })
     }
 
     /// Adds what Helm asks on the way to the next revision and back, and unpins the names that change on that way.

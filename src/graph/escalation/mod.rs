@@ -25,6 +25,8 @@ const TOLD_WAYS: usize = 16;
 
 fn cost(way: &Way) -> u64 {
     match way {
+        // Running a pod is the plainest way to another account, and takes one choice more.
+        Way::Step(step) if step.leads == steps::Leads::NewPods => 7,
         Way::Step(_) => 8,
         Way::Choice | Way::Fact(_) => 1,
         Way::Chance(_) => CHANCE_COST,

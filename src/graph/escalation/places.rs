@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::steps::{self, Leads, Step};
+use crate::admission::Cluster;
+use crate::admission::pod_security::{self, Level};
 use crate::graph::{Graph, borrowers, usage};
 use crate::manifest::{Json, ObjectRef, Workload};
 use crate::rbac::{Account, Permission};
@@ -42,6 +44,7 @@ type ByNamespace<T> = BTreeMap<String, Vec<T>>;
 /// What one render has in each namespace.
 pub(super) struct World<'a> {
     graph: &'a Graph,
+    cluster: Cluster<'a>,
     accounts: BTreeSet<Account>,
     workloads: ByNamespace<Workload>,
     /// Each with the name of its Secret.
@@ -64,6 +67,7 @@ impl<'a> World<'a> {
             accounts: bound.chain(graph.accounts.keys()).cloned().collect(),
             workloads: workloads.into_group_map_by(|it| it.namespace().to_owned()).into_iter().collect(),
             tokens: tokens.into_group_map_by(|(_, account)| account.namespace.clone()).into_iter().collect(),
+            cluster: Cluster::new(&graph.release, &graph.policy, &graph.knowledge.admission),
             graph,
         }
     }
@@ -154,9 +158,11 @@ impl<'a> World<'a> {
 
     /// How a pod of the intruder's making gets at its node, unless admission stops it.
     fn breakout(&self, namespace: &str) -> Option<Way> {
-        let object = self.graph.release.find("Namespace", None, namespace);
-        match object.and_then(|object| object.labels()["pod-security.kubernetes.io/enforce"].as_str()) {
-            Some("baseline" | "restricted") => None,
+        // Clusters exempt kube-system from their default level.
+        let demand = pod_security::demand(&self.cluster, namespace, "enforce")
+            .filter(|it| it.is_labelled || namespace != SYSTEM);
+        match demand.map(|demand| demand.standard.level) {
+            Some(Level::Baseline | Level::Restricted) => None,
             None if namespace != SYSTEM => {
                 Some(Way::Chance(format!("Such a pod can be privileged, unless {namespace} enforces Pod Security.")))
             }
