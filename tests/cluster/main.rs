@@ -9,5 +9,6 @@ mod authorizer;
 mod control_plane;
 mod demo;
 mod helm;
+mod installer;
 mod kubectl;
 mod wiring;
