@@ -108,6 +108,9 @@ fn title(thing: &Thing) -> String {
 }
 
 fn in_words(rule: &Rule) -> String {
+    if rule.is_everything() {
+        return "every verb on every resource".to_owned();
+    }
     let name = |it: Permission| {
         if Catalog::is_built_in_group(&it.api_group) && it.resource != "*" {
             it.resource

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::choose::Request;
+use super::choose::{Request, Sighting};
 use super::wishes::{Why, Wishes};
 use crate::checks::{Severity, risks::Holder};
 use crate::graph::Completeness;
-use crate::manifest::yaml;
+use crate::manifest::{Owner, yaml};
 use crate::needs::granting::{BINDING_PURPOSE, ROLE_PURPOSE};
 use crate::needs::helm::Operation;
 use crate::rbac::{self, Grants, Permission, Rule};
@@ -95,6 +95,19 @@ fn warnings(request: &Request, wishes: &Wishes, entry: &AccountEntry) -> Vec<Str
              granted cluster-wide. Create the namespace outside the chart to narrow that.",
             text::and_list(&request.unborn)
         ));
+    }
+    let has_own_namespace = |sighting: &Sighting| {
+        let release = &sighting.graph.release;
+        release.find("Namespace", None, &release.namespace).is_some_and(|object| object.owner == Owner::Release)
+    };
+    if request.helm_runs().any(|run| run.operation == Operation::Uninstall)
+        && request.sightings.iter().any(has_own_namespace)
+    {
+        warnings.push(
+            "the chart has the release's own Namespace, so an uninstall deletes the Role there and Helm's records. \
+             With --wait it then ends in an error, whoever runs it."
+                .to_owned(),
+        );
     }
     warnings
 }

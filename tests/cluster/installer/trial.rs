@@ -64,7 +64,9 @@ impl Trial<'_> {
                 return Err(format!("{operation} left the records as {statuses:?}"));
             }
         }
-        self.operate("uninstall", &[])?;
+        // Deleting the release's own namespace takes Helm's records with it, which fails an admin's uninstall too.
+        let ends_itself = rendered.iter().any(|it| it["kind"] == "Namespace" && it["metadata"]["name"] == *self.name);
+        self.operate("uninstall", &[]).or_else(|error| if ends_itself { Ok(()) } else { Err(error) })?;
         let left = [self.left_of(&rendered), self.record_statuses()].concat();
         if left.is_empty() { Ok(()) } else { Err(format!("uninstall left {left:?}")) }
     }
