@@ -38,9 +38,9 @@ lineFilters: [egrep, fgrep, grep, head, shuf, sort, tac, tail, uniq]
 
 # Builtins and programs that never call the API server.
 utilities: [
-  addgroup, adduser, alias, apk, apt, apt-get, arch, awk, base32, base64, basename, bc, bunzip2, bzip2, cal, cfssl,
-  cfssljson, chattr, chcon, chgrp, chmod, chown, cksum, clear, cmp, column, comm, cp, cut, date, dd, df, diff, dig,
-  dirname, dirs, disown, dmesg, dnf, dos2unix, du, expand, expr, file, find, findmnt, fmt, fold, free, gawk, getconf,
+  addgroup, adduser, alias, apk, apt, apt-get, arch, awk, base32, base64, basename, bc, bunzip2, bzcat, bzip2, cal,
+  cfssl, cfssljson, chattr, chcon, chgrp, chmod, chown, cksum, clear, cmp, column, comm, cp, cut, date, dd, df, diff,
+  dig, dirname, dirs, disown, dmesg, dnf, dos2unix, du, expand, expr, file, find, findmnt, fmt, fold, free, gawk, getconf,
   getent, getopt, git, gpg, groupadd, groups, gunzip, gzip, hash, hexdump, host, hostname, htpasswd, id, ifconfig,
   inotifywait, install, ip, ip6tables, iptables, jobs, join, jq, keytool, kill, killall, ln, logger, ls, lsblk, lsmod,
   lsof, md5sum, microdnf, mkdir, mkfifo, mknod, modprobe, mongo, mongodump, mongosh, mount, mountpoint, mv, mysql,
@@ -48,8 +48,8 @@ utilities: [
   pg_dump, pg_dumpall, pg_isready, pg_restore, pgrep, pidof, ping, pkill, printenv, ps, psql, readlink, realpath,
   redis-cli, rev, rm, rmdir, rsync, sed, seq, sha1sum, sha256sum, sha512sum, shopt, sleep, split, ss, ssh-keygen,
   ssh-keyscan, stat, strings, stty, sync, sysctl, tar, telnet, touch, tput, tr, tree, truncate, ulimit, umask, umount,
-  uname, unlink, unzip, update-ca-certificates, update-ca-trust, uptime, useradd, usleep, uuidgen, valkey-cli, wait, wait-shutdown, wc,
-  whoami, xxd, xz, yes, yq, yum, zcat, zip, grpc_health_probe, grpc-health-probe,
+  uname, unlink, unzip, update-ca-certificates, update-ca-trust, uptime, useradd, usleep, uuidgen, valkey-cli, wait,
+  wait-shutdown, wc, whoami, xxd, xz, xzcat, yes, yq, yum, zcat, zip, grpc_health_probe, grpc-health-probe,
 ]
 
 # Entrypoints by the last part of an image's repository, which mirrors keep. An empty one runs the arguments as given.

@@ -60,7 +60,8 @@ rules:
       - let:
           shardNamespace: {from: [options.namespace, --pod-namespace]}
         when: {shardNamespace: true}
-        whenAny: {--pod: true, options.pod: true}
+        # The pod's name is only known at run time, so its namespace stands for both flags.
+        whenAny: {--pod-namespace: true, options.pod: true}
         because: automatic sharding reads the pod and its StatefulSet
         needs:
           - {verbs: [get], resources: [pods], namespace: <shardNamespace>, name: <unknown>}

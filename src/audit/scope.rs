@@ -17,7 +17,7 @@ pub(super) fn temper(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
         return;
     }
     for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::High) {
-        if looks_beyond_its_grants(graph, finding) || moves_a_built_in_role(graph, own, finding) {
+        if looks_beyond_its_grants(graph, own, finding) || moves_a_built_in_role(graph, own, finding) {
             finding.severity = Severity::Medium;
             finding.message += REASON;
         }
@@ -25,7 +25,7 @@ pub(super) fn temper(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
 }
 
 /// A program that watches every namespace, or one where the release has nothing, with grants that stay at home.
-fn looks_beyond_its_grants(graph: &Graph, finding: &Finding) -> bool {
+fn looks_beyond_its_grants(graph: &Graph, own: &Overlay, finding: &Finding) -> bool {
     let Some(identity) = finding.account.as_ref().and_then(|account| graph.accounts.get(account)) else { return false };
     let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone()));
     let is_confined = bindings.iter().all(|binding| binding.namespace().is_some());
@@ -35,9 +35,11 @@ fn looks_beyond_its_grants(graph: &Graph, finding: &Finding) -> bool {
         .flat_map(|binding| &binding.subjects)
         .filter_map(Subject::account)
         .any(|subject| !graph.accounts.contains_key(subject) && subject.name == identity.account.name);
+    // A single-namespace mode must work as it stands, but need not with each feature that is about the whole cluster.
+    let has_opted_in = !own.sets.keys().all(is_about_scope);
     let is_beyond = |permission: &Permission| match &permission.namespace {
         Some(_) => graph.release.objects.iter().all(|object| object.id.namespace != permission.namespace),
-        None => is_confined && !permission.is_cluster_scoped(&graph.release.catalog),
+        None => is_confined && (has_opted_in || !permission.is_cluster_scoped(&graph.release.catalog)),
     };
     finding.rule == "missing-permission"
         && identity.helm_runs().next().is_none()

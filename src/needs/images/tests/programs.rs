@@ -17,7 +17,7 @@ fn kube_state_metrics() {
     pod("kube-state-metrics --resources=nodes --config=/o.yaml")
         .file("/o.yaml", "{resources: {pods: {}}, namespaces: [a]}")
         .is(&["list pods in a", "watch pods in a"]);
-    pod("kube-state-metrics --pod=p --pod-namespace=apps --auth-filter").has(&[
+    pod("kube-state-metrics --pod=\u{e000} --pod-namespace=apps --auth-filter").has(&[
         "get pods in apps?",
         "watch statefulsets.apps 'agent' in apps",
         "create tokenreviews.authentication.k8s.io",
