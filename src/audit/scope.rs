@@ -24,7 +24,7 @@ pub(super) fn temper(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
     }
 }
 
-/// A program that watches every namespace, or one where the release has nothing, with grants that stay at home.
+/// A program that watches every namespace, or is pointed at another, with grants that stay at home.
 fn looks_beyond_its_grants(graph: &Graph, own: &Overlay, finding: &Finding) -> bool {
     let Some(identity) = finding.account.as_ref().and_then(|account| graph.accounts.get(account)) else { return false };
     let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone()));
@@ -38,7 +38,11 @@ fn looks_beyond_its_grants(graph: &Graph, own: &Overlay, finding: &Finding) -> b
     // A single-namespace mode must work as it stands, but need not with each feature that is about the whole cluster.
     let has_opted_in = !own.sets.keys().all(is_about_scope);
     let is_beyond = |permission: &Permission| match &permission.namespace {
-        Some(_) => graph.release.objects.iter().all(|object| object.id.namespace != permission.namespace),
+        Some(namespace) => {
+            let is_empty = graph.release.objects.iter().all(|object| object.id.namespace != permission.namespace);
+            let is_pointed_at = own.sets.values().any(|value| value == namespace);
+            is_empty || (is_pointed_at && *namespace != identity.account.namespace)
+        }
         None => is_confined && (has_opted_in || !permission.is_cluster_scoped(&graph.release.catalog)),
     };
     finding.rule == "missing-permission"
