@@ -48,7 +48,7 @@ fn audit(chart: &TempDir, args: &[&str]) -> (i32, Value) {
 /// Each missing permission as "VERB RESOURCE NAMESPACE NAME", with `-` for none.
 fn missing(report: &Value) -> Vec<String> {
     let permissions =
-        findings(report, "missing-permission").into_iter().flat_map(|f| f["permissions"].as_array().unwrap());
+        findings(report, "missing-permission").into_iter().flat_map(|f| f["permissions"].as_array().expect("a list"));
     let words =
         |p: &Value| ["verb", "resource", "namespace", "name"].map(|key| p[key].as_str().unwrap_or("-")).join(" ");
     permissions.map(words).sorted().collect()

@@ -66,7 +66,7 @@ fn audit(edits: &[(&str, &str)], extra: &str, values: &str) -> Value {
 fn expect(report: &Value, verdict: &str, words: &str) {
     assert_eq!(report["errors"], serde_json::json!([]));
     let found = RULES.iter().flat_map(|rule| findings(report, rule)).collect_vec();
-    let text = |finding: &Value, key: &str| finding[key].as_str().unwrap().to_owned();
+    let text = |finding: &Value, key: &str| finding[key].as_str().expect("a string").to_owned();
     let actual =
         found.iter().map(|finding| format!("{} {}", text(finding, "severity"), text(finding, "rule"))).join(", ");
     let said = found.iter().map(|finding| format!("{}\n{}", text(finding, "message"), text(finding, "fix"))).join("\n");

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Word;
 use super::call::Env;
-use crate::manifest::{Json, Location, Object, Release, Workload, pointer_token};
+use crate::manifest::{Json, Object, Release, Workload, pointer_token};
 use crate::text;
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\$|\$\(([^()]*)\)").expect("valid pattern"));
@@ -72,11 +72,6 @@ impl<'a> Container<'a> {
 
     pub fn namespace(&self) -> &str {
         self.workload.namespace()
-    }
-
-    /// The line of a field of this container, given as a JSON pointer such as `/args`.
-    pub fn locate(&self, field: &str) -> Location {
-        self.workload.object.locate(&format!("{}{field}", self.pointer))
     }
 
     /// The list at a JSON pointer such as `/command`, with `$(VAR)` expanded as the kubelet does.

@@ -17,7 +17,7 @@ mod word;
 mod workload;
 
 pub use call::Call;
-pub use container::{Container, Image, MountedFile};
+pub use container::{Container, Image};
 pub use declared::{Declaration, DeclaredRule};
 pub use images::{Profile, Profiles};
 pub use kubectl::resolve as resolve_type;

@@ -92,11 +92,6 @@ impl Need {
         }
     }
 
-    /// Whether `grant` supplies a permission of one of the alternatives.
-    pub fn has_alternative_in(&self, grant: &Grant) -> bool {
-        self.alternatives.iter().flatten().any(|permission| self.accepts_instead(grant, permission))
-    }
-
     fn accepts_instead(&self, grant: &Grant, permission: &Permission) -> bool {
         match self.matching {
             Matching::SomeName if permission.name.is_none() => grant.allows_some_name(permission),

@@ -32,7 +32,7 @@ pub fn lacks(permissions: &BTreeSet<Permission>) -> String {
     phrases.join("; ")
 }
 
-pub fn grant_fix(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Fix {
+fn grant_fix(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Fix {
     let (mut advice, mut yaml) = (Vec::new(), String::new());
     let scopes = rbac::compact(permissions);
     for (namespace, rules) in &scopes {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-pub use fix::{caveat, grant_fix, lacks};
+pub use fix::{caveat, lacks};
 
 use super::{Check, Family, Finding, Run, Severity, wiring};
 use crate::graph::{Graph, Identity, Moment, Usage};

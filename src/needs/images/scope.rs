@@ -189,10 +189,8 @@ impl<'a> Scope<'a> {
 
 /// True if one is, whatever the rest; else unknown if one is.
 pub(super) fn any(verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
-    verdicts.into_iter().fold(Ok(false), |so_far, verdict| match (so_far, verdict) {
-        (Ok(true), _) | (_, Ok(true)) => Ok(true),
-        (so_far, verdict) => so_far.and(verdict),
-    })
+    let verdicts: Vec<_> = verdicts.into_iter().collect();
+    if verdicts.contains(&Ok(true)) { Ok(true) } else { verdicts.into_iter().find(Result::is_err).unwrap_or(Ok(false)) }
 }
 
 /// False if one is, whatever the rest; else unknown if one is.

@@ -61,8 +61,6 @@ pub fn any(statuses: impl Iterator<Item = Status>) -> Status {
 }
 
 fn all(statuses: impl Iterator<Item = Status>) -> Status {
-    statuses.fold(
-        Some(true),
-        |so_far, next| if so_far == Some(false) || next == Some(false) { Some(false) } else { so_far.and(next) },
-    )
+    let statuses: Vec<_> = statuses.collect();
+    if statuses.contains(&Some(false)) { Some(false) } else { (!statuses.contains(&None)).then_some(true) }
 }

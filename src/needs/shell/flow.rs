@@ -48,7 +48,13 @@ impl Shell<'_> {
         match statement {
             Statement::Command(command) => self.command(command),
             Statement::Test { words, extended } => self.test(words, *extended),
-            Statement::Sequence(statements) => statements.iter().fold(Some(true), |_, next| self.run(next)),
+            Statement::Sequence(statements) => {
+                let mut status = Some(true);
+                for next in statements {
+                    status = self.run(next);
+                }
+                status
+            }
             Statement::Chain(links) => self.chain(links),
             Statement::Pipeline(stages) => self.pipeline(stages),
             Statement::Not(inner) => self.run(inner).map(|succeeded| !succeeded),

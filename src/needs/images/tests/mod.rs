@@ -109,7 +109,7 @@ impl Pod {
     }
 
     /// Whether every required need is met when the account has just this rule, in this namespace.
-    fn is_met_by(self, namespace: &str, rule: &str) -> bool {
+    fn gets_by_with(self, namespace: &str, rule: &str) -> bool {
         let head = format!("apiVersion: rbac.authorization.k8s.io/v1, metadata: {{name: r, namespace: {namespace}}}");
         let pod = self.beside(&format!(
             "{{{head}, kind: Role, rules: [{rule}]}}\n---\n{{{head}, kind: RoleBinding, \

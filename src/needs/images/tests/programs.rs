@@ -233,13 +233,13 @@ fn leader_election_on_any_image_accepts_any_lock() {
     let operator = |flags: &str| pod(&format!("acme/operator --leader-elect {flags}"));
     operator("").has(&["!operator: its profile covers only some of its calls"]);
     let lease = "{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, update], resourceNames: [a]}";
-    assert!(!operator("").is_met_by("apps", lease));
+    assert!(!operator("").gets_by_with("apps", lease));
     let lease = &format!("{lease}, {{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}}");
     let config_map = "{apiGroups: [''], resources: [configmaps], verbs: [get, update]}";
-    assert!(operator("").is_met_by("apps", lease));
-    assert!(operator("").is_met_by("kube-system", lease));
-    assert!(operator("").is_met_by("kube-system", config_map));
-    assert!(!operator("").is_met_by("apps", "{apiGroups: [''], resources: [configmaps], verbs: [get, list]}"));
-    assert!(!operator("--leader-election-namespace=a").is_met_by("apps", lease));
-    assert!(!operator("--leader-elect-resource-lock=leases").is_met_by("apps", config_map));
+    assert!(operator("").gets_by_with("apps", lease));
+    assert!(operator("").gets_by_with("kube-system", lease));
+    assert!(operator("").gets_by_with("kube-system", config_map));
+    assert!(!operator("").gets_by_with("apps", "{apiGroups: [''], resources: [configmaps], verbs: [get, list]}"));
+    assert!(!operator("--leader-election-namespace=a").gets_by_with("apps", lease));
+    assert!(!operator("--leader-elect-resource-lock=leases").gets_by_with("apps", config_map));
 }
