@@ -1,5 +1,7 @@
 //! Files as people save them, wherever they keep them, give the same verdict.
 
+#![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
 mod support;
 
 use std::fs;

@@ -1,6 +1,7 @@
 //! Past each limit of docs/limits.md comes a clear exit 2 within 2 GB, and no run leaves anything behind.
 
 #![cfg(target_os = "linux")]
+#![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod support;
 

@@ -1,6 +1,7 @@
 //! What scripts/package-release publishes, scripts/install-binary takes, checks, or builds instead.
 
 #![cfg(unix)]
+#![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod support;
 

@@ -1,6 +1,7 @@
 //! A chart or config cannot make the tool run a program, open a URL, reach outside files or show a Secret's values.
 
 #![cfg(unix)]
+#![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
 mod support;
 

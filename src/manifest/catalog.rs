@@ -17,7 +17,7 @@ pub enum Known {
     Virtual,
     /// Kubernetes no longer serves it.
     Retired,
-    WellKnown,
+    Popular,
     /// A CRD in the input defines it.
     Defined,
     #[default]
@@ -64,7 +64,7 @@ static SHIPPED: LazyLock<Table> = LazyLock::new(|| {
     let files = [
         (Known::Served, include_str!("../../data/api/resources.jsonl")),
         (Known::Virtual, include_str!("../../data/api/virtual-resources.jsonl")),
-        (Known::WellKnown, include_str!("../../data/api/well-known-resources.jsonl")),
+        (Known::Popular, include_str!("../../data/api/well-known-resources.jsonl")),
         (Known::Retired, include_str!("../../data/api/retired-resources.jsonl")),
     ];
     let mut table = Table::default();

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::{boundary, text};
 
 /// The YAML and JSON files at or under `path`, in a fixed order and without hidden ones.
-pub fn manifest_files(path: &Path) -> Result<Vec<PathBuf>> {
+fn manifest_files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }

@@ -14,7 +14,7 @@ pub mod yaml;
 
 pub use catalog::{ApiResource, Catalog, Known};
 pub use document::Document;
-pub use files::{manifest_files, parse_stream, read_manifests};
+pub use files::{parse_stream, read_manifests};
 pub use hook::{Event, Hook};
 pub use json::{Json, pointer_token};
 pub use object::{Object, ObjectRef, Owner};

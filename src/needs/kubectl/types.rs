@@ -18,7 +18,7 @@ pub fn resolve(typed: &str, release: &Release) -> Vec<Arc<ApiResource>> {
             resource.group == group || resource.group.strip_prefix(group).is_some_and(|rest| rest.starts_with('.'))
         }
         // Many projects have a `cluster` or a `policy`, so a bare name must be in sight.
-        None => !matches!(resource.known, Known::WellKnown | Known::Virtual),
+        None => !matches!(resource.known, Known::Popular | Known::Virtual),
     };
     let is_called = |resource: &&Arc<ApiResource>| {
         [&resource.plural, &resource.singular].into_iter().chain(&resource.short_names).any(|known| known == name)

@@ -79,6 +79,7 @@ impl Tally {
         }
     }
 
+    #[expect(clippy::print_stdout, reason = "`--nocapture` shows the tally")]
     fn assert_agreement(&self, least: usize) {
         let Self { decisions, allowed, disagreements } = self;
         let summary = format!("{decisions} decisions, {allowed} allowed, {} disagreements", disagreements.len());

@@ -143,7 +143,7 @@ impl<'a> Lookup<'a> {
             // Sibling kinds can differ in one letter, as `vmagents` and `vlagents` do.
             let is_sure = resource.plural.len() != lower.len();
             let severity = if is_sure { Severity::High } else { Severity::Medium };
-            return (resource.known != Known::WellKnown).then_some((resource, severity));
+            return (resource.known != Known::Popular).then_some((resource, severity));
         }
         let elsewhere = || self.live().filter(|resource| resource.known == Known::Served).find(is_other_name);
         Some((elsewhere().or_else(|| nearest(listed))?, Severity::High))
