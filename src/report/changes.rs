@@ -39,7 +39,7 @@ impl Report {
             gained_roles: gained.roles.clone(),
             lost_roles: lost.roles.clone(),
             variants: names(runs),
-            when: survey.describe(runs, None),
+            when: survey.describe(runs, Some(&survey.runs[runs[0]].variant.overlay.without(&job.declared.base))),
             input: input.clone(),
         };
         let upgrade = |UpgradeVerdict { account, verdict, rolls_back, runs }: &UpgradeVerdict| UpgradeEntry {

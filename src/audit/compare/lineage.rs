@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::variants::Shared;
-use crate::audit::{Audit, Merged};
+use crate::audit::{Audit, Merged, Survey};
 use crate::checks::Finding;
 use crate::manifest::ObjectRef;
 use crate::rbac::{Account, Permission};
@@ -17,11 +17,11 @@ use crate::text;
 static INCIDENTAL: LazyLock<Regex> =
     LazyLock::new(|| text::pattern(r"This is opt-in: .*|\S+\.\w+:\d+|(^|[\s:(])v?\d+(\.\d+)*\b"));
 
-const WIDE_RULES: [&str; 2] = ["cluster-admin", "wildcard-grant"];
-const GRANT_RULES: [&str; 4] = ["wildcard-grant", "secret-read", "escalate-or-bind", "risky-grant"];
+const GRANT_RULES: [&str; 5] = ["cluster-admin", "wildcard-grant", "secret-read", "escalate-or-bind", "risky-grant"];
 
 /// The findings of one audit, to be looked up by those of another.
 pub struct Lineage<'a> {
+    survey: &'a Survey,
     by_holder: HashMap<(&'static str, Option<Account>), Vec<&'a Merged>>,
     objects: [HashSet<&'a ObjectRef>; 2],
     /// The names that only one of the two audits has objects of.
@@ -44,6 +44,7 @@ impl<'a> Lineage<'a> {
                 .into_group_map_by(|merged| (merged.finding.rule, merged.finding.account.clone())),
             changed_names: ours.symmetric_difference(&theirs).copied().collect(),
             objects,
+            survey: &own.survey,
         }
     }
 
@@ -66,13 +67,12 @@ impl<'a> Lineage<'a> {
 
     /// Whether we, as the base, had all of this finding: as severe, and in each declared variant that shows it now.
     pub fn is_inherited(&self, merged: &Merged, shared: &Shared) -> bool {
+        self.continues(merged, shared) || self.is_old_grant(merged, shared)
+    }
+
+    fn continues(&self, merged: &Merged, shared: &Shared) -> bool {
         let finding = &merged.finding;
-        let kin = self
-            .kin(merged)
-            .into_iter()
-            .chain(self.wider(finding))
-            .filter(|ours| ours.finding.severity >= finding.severity)
-            .collect_vec();
+        let kin = self.kin(merged).into_iter().filter(|ours| ours.finding.severity >= finding.severity).collect_vec();
         let earlier = kin.iter().map(|ours| &ours.finding).collect_vec();
         let was_held =
             |permission| earlier.iter().flat_map(|ours| &ours.permissions).any(|held| self.takes_in(held, permission));
@@ -93,14 +93,20 @@ impl<'a> Lineage<'a> {
             && !merged.runs.iter().any(has_spread_to)
     }
 
-    /// A rule that spells out part of an earlier wildcard is a step forward, and no new trouble.
-    fn wider(&self, finding: &Finding) -> impl Iterator<Item = &'a Merged> {
-        let is_about_grant = finding.account.is_some() && GRANT_RULES.contains(&finding.rule);
-        let rules = WIDE_RULES.into_iter().filter(move |_| is_about_grant);
-        let candidates = rules.filter_map(|rule| self.by_holder.get(&(rule, finding.account.clone()))).flatten();
-        candidates.copied().filter(|ours| {
-            ours.finding.permissions.iter().any(|wide| finding.permissions.iter().any(|part| self.takes_in(wide, part)))
-        })
+    /// Whether the account had the grant already, and a finding as severe. Spelling out a wildcard is no new trouble.
+    fn is_old_grant(&self, merged: &Merged, shared: &Shared) -> bool {
+        let finding = &merged.finding;
+        let Some(account) = finding.account.as_ref().filter(|_| GRANT_RULES.contains(&finding.rule)) else {
+            return false;
+        };
+        let mut reported =
+            GRANT_RULES.iter().filter_map(|rule| self.by_holder.get(&(*rule, Some(account.clone())))).flatten();
+        let graphs = merged.runs.iter().filter_map(|run| self.survey.runs[shared.counterparts(*run).next()?].graph());
+        let mut held = graphs.map(|graph| graph.policy.grants(account)).peekable();
+        reported.any(|ours| ours.finding.severity >= finding.severity)
+            && !finding.permissions.is_empty()
+            && held.peek().is_some()
+            && held.all(|grants| finding.permissions.iter().all(|permission| grants.covers(permission)))
     }
 
     /// Whether `wide` is `narrow`, or more than it.

@@ -54,7 +54,13 @@ fn blocked(upgrade: &Upgrade, stop: &Stop, aftermath: &Aftermath, action: &str) 
         upgrade.run.asker,
         consequence(aftermath),
     );
-    let finding = BLOCKED.finding_at(first.location.clone(), message).about(permissions(&stop.refused));
+    let mut finding = BLOCKED.finding_at(first.location.clone(), message).about(permissions(&stop.refused));
+    // A namespace in which the account has no Role is one cause, whichever object Helm reads there first.
+    let namespace = first.permission.namespace.as_deref();
+    let mut bindings = upgrade.old.policy.bindings_reaching(account);
+    if namespace.is_some() && bindings.all(|binding| binding.namespace() != namespace) {
+        finding.cause = format!("in {namespace:?}");
+    }
     Some(Finding { object: first.object.clone(), ..finding }.advising(advice))
 }
 
