@@ -23,7 +23,7 @@ pub fn write(report: &Report, style: &Style) -> String {
         let (file, line) = (property(&repository_path(&entry.location.file)), entry.location.line);
         let title = property(&format!("{} ({})", entry.rule, entry.severity));
         let message = data(
-            &format!("{}\nVariants: {}\nFix: {}\n{}", entry.message, entry.when, entry.fix.advice, entry.fix.yaml)
+            format!("{}\nVariants: {}\nFix: {}\n{}", entry.message, entry.when, entry.fix.advice, entry.fix.yaml)
                 .trim_end(),
         );
         format!("::{level} file={file},line={line},title={title}::{message}\n")

@@ -11,7 +11,7 @@ use crate::needs::{Need, Refusal};
 use crate::rbac::Permission;
 
 /// The hooks of an event, in the order in which Helm runs them.
-pub fn in_order<'a>(objects: &'a [Arc<Object>], event: Event) -> Vec<&'a Arc<Object>> {
+pub fn in_order(objects: &[Arc<Object>], event: Event) -> Vec<&Arc<Object>> {
     let hooks = objects.iter().filter(|object| object.hook.as_ref().is_some_and(|hook| hook.events.contains(&event)));
     hooks
         .sorted_by_key(|&object| (object.hook.as_ref().map(|hook| hook.weight), &object.id.name, install_rank(object)))

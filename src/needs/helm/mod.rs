@@ -9,7 +9,6 @@ mod waiting;
 use std::sync::LazyLock;
 
 pub use command::{HelmRun, NotARun, Operation, Wait};
-pub use hooks::in_order as hooks_in_order;
 pub use plan::{APPLY_PURPOSE, Drift, Effect, Phase, Planner, Revision, Step};
 
 pub use waiting::WATCHER_PURPOSE;
