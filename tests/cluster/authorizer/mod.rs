@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::support::cluster::{Cluster, username};
-use crate::support::{findings, helm_rbac, json_report};
+use crate::support::{helm_rbac, json_report};
 use world::{RBAC, Request, Target, World, object};
 
 const REQUESTS_PER_WORLD: usize = 400;
@@ -196,31 +196,44 @@ fn granted_by_us(world: &World, policy: &[Value], requests: &[Request]) -> Vec<b
     (0..requests.len()).map(|index| granted[&json!(format!("the application, {index}"))]).collect()
 }
 
-/// Audits one pod for each candidate, which creates it with kubectl. The line of a finding tells the pod.
+/// A pod creates each candidate with kubectl. Needs are listed by account, so each pod runs as a twin of `account`.
 fn writable_by_us(policy: &[Value], account: &str, candidates: &[Value]) -> Vec<bool> {
     let (namespace, name) = namespace_and_name(account);
-    let pod = |candidate: &Value| {
+    let pod = |(index, candidate): (usize, &Value)| {
         let script = format!("kubectl create --validate=false -f - <<'END'\n{candidate}\nEND");
         json!({"apiVersion": "v1", "kind": "Pod",
             "metadata": {"name": candidate["metadata"]["name"], "namespace": namespace},
-            "spec": {"serviceAccountName": name,
+            "spec": {"serviceAccountName": format!("{name}-{index}"),
                      "containers": [{"name": "main", "image": "alpine/k8s", "command": ["sh", "-ec", script]}]}})
     };
-    let pods: Vec<_> = candidates.iter().map(pod).collect();
-    let manifests = stream(&pods) + &stream(policy) + &stream(&[service_account(account)]);
-    let run = |command| json_report(helm_rbac().args([command, "-"]).write_stdin(manifests.clone())).1;
-    let (report, needs) = (run("audit"), rows(&run("needs")));
-    let refused = findings(&report, "missing-permission");
-    // A role that is not in the input may be in the cluster, so the `bind` that it takes is listed and not reported.
-    let lacks_bind = |candidate: &Value| {
-        let resource = format!("{}s", candidate["roleRef"]["kind"].as_str().unwrap_or_default().to_lowercase());
-        let unmet = needs.iter().filter(|row| row["refusal"] == "tolerated" && row["granted"] == false);
-        unmet.filter(|row| row["verb"] == "bind" && row["resource"] == resource).any(|row| {
-            row["name"] == candidate["roleRef"]["name"] && row["namespace"] == candidate["metadata"]["namespace"]
-        })
+    let pods: Vec<_> = candidates.iter().enumerate().map(pod).collect();
+    let manifests = stream(&pods) + &stream(&with_twins(policy, name, pods.len()));
+    let (_, listing) = json_report(helm_rbac().args(["needs", "-"]).write_stdin(manifests));
+    // A role that is not in the input may be in the cluster, so the `bind` that it takes is listed as optional.
+    let stops_the_write =
+        |row: &Value| row["granted"] == false && (row["refusal"] != "tolerated" || row["verb"] == "bind");
+    let is_writable = |index: usize| {
+        let mut accounts = listing["accounts"].as_array().expect("a list").iter();
+        let twin = accounts.find(|entry| entry["account"] == format!("{account}-{index}")).expect("the twin is listed");
+        !twin["permissions"].as_array().expect("a list").iter().any(stops_the_write)
     };
-    let is_reported = |line: usize| refused.iter().any(|finding| finding["location"]["line"] == line);
-    candidates.iter().zip(1..).map(|(candidate, line)| !is_reported(line) && !lacks_bind(candidate)).collect()
+    (0..pods.len()).map(is_writable).collect()
+}
+
+/// Wherever a subject's name ends in `name`, adds the same subject with each of `count` numbers after it.
+fn with_twins(policy: &[Value], name: &str, count: usize) -> Vec<Value> {
+    let mut policy = policy.to_vec();
+    for subjects in policy.iter_mut().filter_map(|object| object.get_mut("subjects")?.as_array_mut()) {
+        for subject in subjects.clone() {
+            let Some(written) = subject["name"].as_str().filter(|written| written.ends_with(name)) else { continue };
+            subjects.extend((0..count).map(|index| {
+                let mut twin = subject.clone();
+                twin["name"] = json!(format!("{written}-{index}"));
+                twin
+            }));
+        }
+    }
+    policy
 }
 
 /// Every need in the JSON of `needs`.
