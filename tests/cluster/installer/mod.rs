@@ -146,7 +146,13 @@ fn the_demo_cannot_do_without_any_one_verb() {
     let Some(cluster) = Cluster::sealed() else { return };
     let (_readiness, demo) = (Readiness::for_marked("less-"), project_path("charts-under-test/edge-agent"));
     let with_gpu = |way, name| Trial { values: &["--set", "gpu.enabled=true"], ..trial(&cluster, &demo, way, name) };
-    let count = |way| verbs_of(&with_gpu(way, "less-0".to_owned()).suggestion(&[])).len();
+    // A failure shows something only if the whole role does not fail.
+    let count = |way: (u8, bool)| {
+        let control = with_gpu(way, format!("less-none-{}-{}", way.0, way.1));
+        let rbac = control.suggestion(&[]);
+        assert_eq!(control.run(&rbac), Ok(()));
+        verbs_of(&rbac).len()
+    };
     let ways = WAYS.into_iter().filter(|way| is_long() || *way == (3, true));
     let cases =
         ways.flat_map(|way| (0..count(way)).map(move |verb| (way, verb))).step_by(if is_long() { 1 } else { 9 });
