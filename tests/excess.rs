@@ -15,7 +15,13 @@ const SYSTEM: Option<&str> = Some("kube-system");
 
 fn excess(manifests: &str) -> Vec<Value> {
     let report = audit(manifests, &[]);
-    report["findings"].as_array().unwrap().iter().filter(|it| RULES.contains(&text(it, "rule"))).cloned().collect()
+    report["findings"]
+        .as_array()
+        .expect("a report has findings")
+        .iter()
+        .filter(|it| RULES.contains(&text(it, "rule")))
+        .cloned()
+        .collect()
 }
 
 fn ratings<'a>(findings: impl IntoIterator<Item = &'a Value>) -> String {

@@ -11,11 +11,11 @@ const DEMO: [&str; 5] =
     ["charts-under-test/edge-agent", "--config", "matrices/edge-agent.yaml", "--matrix", "declared"];
 
 fn stdout(command: &mut assert_cmd::Command) -> String {
-    String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
+    String::from_utf8(command.assert().success().get_output().stdout.clone()).expect("the output is text")
 }
 
 fn refusal(command: &mut assert_cmd::Command) -> String {
-    String::from_utf8(command.assert().code(2).get_output().stderr.clone()).unwrap()
+    String::from_utf8(command.assert().code(2).get_output().stderr.clone()).expect("the output is text")
 }
 
 #[test]

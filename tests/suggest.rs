@@ -18,7 +18,10 @@ const RELEASE: [&str; 6] = ["--release", "demo", "-n", "apps", "--matrix", "decl
 /// Standard output and standard error of a run that succeeds.
 fn run(command: &mut assert_cmd::Command) -> (String, String) {
     let output = command.assert().success().get_output().clone();
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+    (
+        String::from_utf8(output.stdout).expect("the output is well formed"),
+        String::from_utf8(output.stderr).expect("the output is well formed"),
+    )
 }
 
 fn for_account(manifests: &str) -> (String, String) {
@@ -40,7 +43,7 @@ fn rules(yaml: &str) -> Vec<String> {
         role["rules"].as_array().into_iter().flatten().map(|rule| told(rule).trim_end().to_owned()).collect_vec()
     };
     serde_yaml::Deserializer::from_str(yaml)
-        .map(|document| Value::deserialize(document).unwrap())
+        .map(|document| Value::deserialize(document).expect("the output is well formed"))
         .flat_map(of_role)
         .collect()
 }

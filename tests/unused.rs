@@ -17,7 +17,7 @@ fn summary(report: &Value) -> Vec<String> {
     let permissions = |finding: &Value| {
         finding["permissions"]
             .as_array()
-            .unwrap()
+            .expect("the report has it")
             .iter()
             .map(|it| format!("{} {}", text(it, "verb"), text(it, "resource")))
             .join(", ")
@@ -35,7 +35,7 @@ fn unused(script: &str, scope: Option<&str>, rules: &[&str]) -> Vec<String> {
 
 fn fix(script: &str, scope: Option<&str>, rule: &str) -> String {
     let report = audit(&(pod(APP, script) + &grant(APP, scope, &[rule])), &[]);
-    text(findings(&report, "unused-grant").into_iter().exactly_one().unwrap(), "fix").to_owned()
+    text(findings(&report, "unused-grant").into_iter().exactly_one().expect("the report has it"), "fix").to_owned()
 }
 
 fn in_chart(template: &str, config: &str) -> Vec<String> {
