@@ -1,6 +1,6 @@
 //! Few rows in which every two states of different axes meet.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use itertools::{Itertools, iproduct};
 
@@ -11,8 +11,6 @@ pub type Cell = (usize, usize);
 pub struct Pairs {
     sizes: Vec<usize>,
     open: BTreeSet<(Cell, Cell)>,
-    /// Pairs that have led a row once, and so get no second one.
-    tried: HashSet<(Cell, Cell)>,
 }
 
 impl Pairs {
@@ -21,41 +19,64 @@ impl Pairs {
         let axes = (0..sizes.len()).flat_map(|a| (a + 1..sizes.len()).map(move |b| (a, b)));
         let open =
             axes.flat_map(|(a, b)| iproduct!(0..sizes[a], 0..sizes[b]).map(move |(x, y)| ((a, x), (b, y)))).collect();
-        Self { sizes, open, tried: HashSet::new() }
-    }
-
-    pub fn remaining(&self) -> usize {
-        self.open.len()
+        Self { sizes, open }
     }
 
     pub fn cover(&mut self, row: &[usize]) {
         for (b, &y) in row.iter().enumerate() {
-            row[..b].iter().enumerate().for_each(|(a, &x)| drop(self.open.remove(&((a, x), (b, y)))));
+            for (a, &x) in row[..b].iter().enumerate() {
+                self.open.remove(&((a, x), (b, y)));
+            }
         }
     }
 
     /// A row that covers many open pairs, chosen greedily. `allowed` judges a row that is still being filled in.
     pub fn next_row(&mut self, allowed: &impl Fn(&[Option<usize>]) -> bool) -> Option<Vec<usize>> {
         loop {
-            let seed @ ((a, x), (b, y)) = *self.open.iter().find(|pair| !self.tried.contains(pair))?;
-            self.tried.insert(seed);
-            let mut row = vec![None; self.sizes.len()];
-            (row[a], row[b]) = (Some(x), Some(y));
-            let mut steps = 100 * row.len();
-            if allowed(&row) && self.fill(&mut row, allowed, &mut steps) {
+            let mut row = self.seed(allowed)?;
+            if self.fill(&mut row, allowed, &mut (100 * self.sizes.len())) {
                 return Some(row.into_iter().flatten().collect());
             }
-            self.open.remove(&seed);
         }
     }
 
-    fn fill(&self, row: &mut [Option<usize>], allowed: &impl Fn(&[Option<usize>]) -> bool, steps: &mut usize) -> bool {
-        let Some(axis) = row.iter().position(Option::is_none) else { return true };
+    /// As [`Self::next_row`], for an `allowed` that is too costly to backtrack over. An axis that has no allowed state stays open.
+    pub fn next_partial_row(&mut self, allowed: &impl Fn(&[Option<usize>]) -> bool) -> Option<Vec<Option<usize>>> {
+        let mut row = self.seed(allowed)?;
+        for axis in row.iter().positions(Option::is_none).collect_vec() {
+            let states = self.best_states(&row, axis);
+            row[axis] = states.into_iter().find(|&state| {
+                row[axis] = Some(state);
+                allowed(&row)
+            });
+        }
+        Some(row)
+    }
+
+    /// A row with only an open pair in it. Each pair leads one row at most.
+    fn seed(&mut self, allowed: &impl Fn(&[Option<usize>]) -> bool) -> Option<Vec<Option<usize>>> {
+        loop {
+            let ((a, x), (b, y)) = self.open.pop_first()?;
+            let mut row = vec![None; self.sizes.len()];
+            (row[a], row[b]) = (Some(x), Some(y));
+            if allowed(&row) {
+                return Some(row);
+            }
+        }
+    }
+
+    /// The states of an axis, first those that would cover the most open pairs.
+    fn best_states(&self, row: &[Option<usize>], axis: usize) -> Vec<usize> {
         let gain = |state: &usize| {
             let cells = row.iter().enumerate().filter_map(|(other, chosen)| Some((other, (*chosen)?)));
             cells.filter(|&cell| self.open.contains(&(cell.min((axis, *state)), cell.max((axis, *state))))).count()
         };
-        for state in (0..self.sizes[axis]).sorted_by_cached_key(|state| std::cmp::Reverse(gain(state))) {
+        (0..self.sizes[axis]).sorted_by_cached_key(|state| std::cmp::Reverse(gain(state))).collect()
+    }
+
+    fn fill(&self, row: &mut [Option<usize>], allowed: &impl Fn(&[Option<usize>]) -> bool, steps: &mut usize) -> bool {
+        let Some(axis) = row.iter().position(Option::is_none) else { return true };
+        for state in self.best_states(row, axis) {
             row[axis] = Some(state);
             *steps = steps.saturating_sub(1);
             if *steps > 0 && allowed(row) && self.fill(row, allowed, steps) {

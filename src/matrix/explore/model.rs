@@ -9,7 +9,7 @@ use super::axes::Axes;
 use super::{Row, Start};
 use crate::manifest::Location;
 use crate::matrix::handover;
-use crate::matrix::scan::{Condition, Knob, Scan, Site, Test};
+use crate::matrix::scan::{Atom, Condition, Knob, Scan, Site, Test};
 
 /// Demands of the chart that are met one after another before a row is given up.
 const MOST_REPAIRS: usize = 12;
@@ -102,11 +102,14 @@ impl<'a> Model<'a> {
         match condition {
             Condition::Fixed(_) | Condition::Unknown => None,
             Condition::Not(inner) => self.solve(inner, !wanted, row, must),
-            Condition::Is(atom) if row.contains_key(&atom.0) => None,
+            Condition::Is(atom) if row.contains_key(&atom.knob) => None,
             Condition::Is(atom) => {
-                let state =
-                    self.axes.candidates(&atom.0, must).into_iter().find(|state| atom.1.passes(state) == wanted)?;
-                row.insert(atom.0.clone(), state);
+                let state = self
+                    .axes
+                    .candidates(&atom.knob, must)
+                    .into_iter()
+                    .find(|state| atom.test.passes(state) == wanted)?;
+                row.insert(atom.knob.clone(), state);
                 Some(row)
             }
             Condition::Joined(needs_all, parts, _) if *needs_all == wanted => {
@@ -153,8 +156,8 @@ pub fn hands_over(row: &Row) -> bool {
 }
 
 /// Judges tests by the row, as if it did not set `ignored`.
-fn passes<'a>(start: &'a Start, row: &'a Row, ignored: Option<&'a Knob>) -> impl Fn(&Knob, &Test) -> bool + 'a {
-    move |knob, test| match row.range(knob..).find(|(set, _)| Some(*set) != ignored) {
+fn passes<'a>(start: &'a Start, row: &'a Row, ignored: Option<&'a Knob>) -> impl Fn(&Atom) -> bool + 'a {
+    move |Atom { knob, test, at_start }| match row.range(knob..).find(|(set, _)| Some(*set) != ignored) {
         Some((set, state)) if set == knob => test.passes(state),
         // Setting a key makes the maps above it non-empty.
         Some((Knob::Value(set), _))
@@ -162,6 +165,6 @@ fn passes<'a>(start: &'a Start, row: &'a Row, ignored: Option<&'a Knob>) -> impl
         {
             true
         }
-        _ => test.passes(start.state(knob)),
+        _ => *at_start.get_or_init(|| test.passes(start.state(knob))),
     }
 }

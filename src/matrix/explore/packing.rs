@@ -6,7 +6,7 @@ use super::Row;
 use super::changes::{Change, Sort};
 use super::model::Model;
 use crate::matrix::pairwise::Pairs;
-use crate::matrix::scan::Reach;
+use crate::matrix::scan::{Knob, Reach};
 
 const MOST_PAIRWISE_AXES: usize = 48;
 /// Rows grow with the product of two axes' states, and each state has had a render of its own.
@@ -121,19 +121,21 @@ pub fn pairwise(
         })
     };
     let mut pairs = Pairs::new(by_knob.values().map(|states| states.len() + 1).collect());
-    for row in rendered {
-        let cell = |(knob, states): (&&_, &Vec<usize>)| {
-            states.iter().position(|&index| row.get(*knob) == Some(changes[index].state())).map_or(0, |at| at + 1)
+    let cells_of = |row: &Row| {
+        let cell = |(knob, states): (&&Knob, &Vec<usize>)| {
+            states.iter().position(|&index| row.get(knob) == Some(changes[index].state())).map_or(0, |at| at + 1)
         };
-        pairs.cover(&by_knob.iter().map(cell).collect_vec());
-    }
+        by_knob.iter().map(cell).collect_vec()
+    };
+    rendered.iter().for_each(|row| pairs.cover(&cells_of(row)));
     let mut packs = Vec::new();
-    while let Some(cells) = pairs.next_row(&allowed) {
+    while let Some(cells) = pairs.next_partial_row(&allowed) {
         if packs.len() == most {
             return (packs, true);
         }
-        pairs.cover(&cells);
-        packs.push(pack_of(&cells.into_iter().map(Some).collect_vec()));
+        let pack = pack_of(&cells);
+        pairs.cover(&cells_of(&union(pack.iter().map(|&index| &changes[index].row)).unwrap_or_default()));
+        packs.push(pack);
     }
     (packs, false)
 }

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::Symptom;
 use super::changes::Change;
+use super::model::hands_over;
 use super::packing::union;
 use super::search::Search;
 use super::start::{Row, is_subset};
@@ -34,7 +35,10 @@ impl Search<'_, '_> {
             for symptom in outcome.iter().flatten() {
                 let known = by_line.entry((symptom.rule, &symptom.location)).or_default();
                 let explains = |(other, smaller): &(&Symptom, &Row)| {
-                    let is_alike = other.ordinal == symptom.ordinal && symptom.resources.is_subset(&other.resources);
+                    // What RBAC left to the user explains is excused, and so explains nothing else.
+                    let is_alike = hands_over(smaller) <= hands_over(row)
+                        && other.ordinal == symptom.ordinal
+                        && symptom.resources.is_subset(&other.resources);
                     let is_same_cause = is_alike || (!smaller.is_empty() && *smaller != row && is_subset(smaller, row));
                     other.rank >= symptom.rank && is_same_cause
                 };

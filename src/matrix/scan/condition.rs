@@ -1,7 +1,8 @@
 //! What must hold of the values for a line of a template to render.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
@@ -51,11 +52,33 @@ pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+#[derive(Debug)]
+pub struct Atom {
+    pub knob: Knob,
+    pub test: Test,
+    /// Its outcome where no row sets the knob, which the search asks for millions of times.
+    pub at_start: OnceLock<bool>,
+}
+
+impl PartialEq for Atom {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.knob, &self.test) == (&other.knob, &other.test)
+    }
+}
+
+impl Eq for Atom {}
+
+impl Hash for Atom {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.knob, &self.test).hash(state);
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     Fixed(bool),
     Unknown,
-    Is(Arc<(Knob, Test)>),
+    Is(Arc<Atom>),
     Not(Arc<Condition>),
     /// With true, all parts hold; with false, any does. The number counts the parts at every depth.
     Joined(bool, Arc<[Condition]>, usize),
@@ -65,7 +88,11 @@ impl Condition {
     pub const ALWAYS: Self = Self::Fixed(true);
 
     pub fn of_value(path: &ValuePath, test: Test) -> Self {
-        Self::Is(Arc::new((Knob::Value(path.clone()), test)))
+        Self::of(Knob::Value(path.clone()), test)
+    }
+
+    pub fn of(knob: Knob, test: Test) -> Self {
+        Self::Is(Arc::new(Atom { knob, test, at_start: OnceLock::new() }))
     }
 
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
@@ -122,20 +149,20 @@ impl Condition {
     }
 
     /// Whether it holds for certain, fails for certain, or turns on something unknown.
-    pub fn surely(&self, passes: &impl Fn(&Knob, &Test) -> bool) -> Option<bool> {
+    pub fn surely(&self, passes: &impl Fn(&Atom) -> bool) -> Option<bool> {
         self.evaluate(passes, false)
     }
 
     /// As [`Self::surely`], but where only some parts are unknown, the others decide.
-    pub fn likely(&self, passes: &impl Fn(&Knob, &Test) -> bool) -> Option<bool> {
+    pub fn likely(&self, passes: &impl Fn(&Atom) -> bool) -> Option<bool> {
         self.evaluate(passes, true)
     }
 
-    fn evaluate(&self, passes: &impl Fn(&Knob, &Test) -> bool, guesses: bool) -> Option<bool> {
+    fn evaluate(&self, passes: &impl Fn(&Atom) -> bool, guesses: bool) -> Option<bool> {
         match self {
             Self::Fixed(holds) => Some(*holds),
             Self::Unknown => None,
-            Self::Is(atom) => Some(passes(&atom.0, &atom.1)),
+            Self::Is(atom) => Some(passes(atom)),
             Self::Not(inner) => inner.evaluate(passes, guesses).map(|holds| !holds),
             Self::Joined(needs_all, parts, _) => {
                 let mut unknown = 0;
@@ -152,7 +179,7 @@ impl Condition {
 
     pub fn for_each_test<'a>(&'a self, visit: &mut impl FnMut(&'a Knob, &'a Test)) {
         match self {
-            Self::Is(atom) => visit(&atom.0, &atom.1),
+            Self::Is(atom) => visit(&atom.knob, &atom.test),
             Self::Not(inner) => inner.for_each_test(visit),
             Self::Joined(_, parts, _) => parts.iter().for_each(|part| part.for_each_test(visit)),
             Self::Fixed(_) | Self::Unknown => {}
@@ -161,7 +188,7 @@ impl Condition {
 
     pub fn knobs(&self) -> BTreeSet<&Knob> {
         let mut knobs = BTreeSet::new();
-        self.for_each_test(&mut |knob, _| drop(knobs.insert(knob)));
+        self.for_each_test(&mut |knob, _| knobs.extend([knob]));
         knobs
     }
 }

@@ -1,7 +1,5 @@
 //! What Go's and Sprig's template functions do to terms. One that is not here gives something derived.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -84,9 +82,7 @@ fn has(list: &Term, item: &Term) -> Condition {
     list.whether(&|list| match (list, item.constant()) {
         (Term::List(items), _) => Condition::any(items.members.iter().map(|member| item.equals(member))),
         (Term::Value(path), Some(literal)) => Condition::of_value(path, Test::Has(literal)),
-        (Term::ApiVersions, Some(Value::String(version))) => {
-            Condition::Is(Arc::new((Knob::Api(version), Test::Truthy)))
-        }
+        (Term::ApiVersions, Some(Value::String(version))) => Condition::of(Knob::Api(version), Test::Truthy),
         _ => Condition::Unknown,
     })
 }

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-pub use condition::{Condition, Knob, Test, plain};
+pub use condition::{Atom, Condition, Knob, Test};
 pub use sites::{FACTS, Reach, Site, Slot};
 
 use crate::render::{Chart, Unit, ValuePath, Values};
