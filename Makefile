@@ -3,7 +3,7 @@
 # The demo chart has a fault, so the status to expect is 1: findings.
 demo:
 	@HELM_BIN=$$(scripts/find-helm) || exit; export HELM_BIN; \
-	cargo run --release -q -- audit charts-under-test/edge-agent --release demo -n apps; \
+	cargo run -q -- audit charts-under-test/edge-agent --release demo -n apps; \
 	test $$? -eq 1
 
 test:

@@ -178,8 +178,6 @@ fn a_fixed_finding_is_in_no_list_of_open_ones() {
 
 #[test]
 fn the_committed_schema_is_that_of_the_types() {
-    const FILE: &str = "docs/config.schema.json";
     let generated = helm_rbac().arg("schema").assert().success().get_output().stdout.clone();
-    let committed = fs::read(project_path(FILE)).unwrap_or_default();
-    assert!(generated == committed, "{FILE} is out of date: run `cargo run -q -- schema > {FILE}`");
+    support::assert_generated("docs/config.schema.json", &String::from_utf8_lossy(&generated));
 }

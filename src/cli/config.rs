@@ -30,6 +30,7 @@ const HELP: &str = "docs/config.md describes the format";
 pub struct Spec {
     /// The version of this format, which is 1.
     #[schemars(range(min = 1, max = 1))]
+    #[expect(dead_code, reason = "it is checked before the rest is read")]
     version: u32,
     /// The default of `--release`.
     pub release: Option<String>,

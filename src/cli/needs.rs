@@ -52,8 +52,11 @@ struct Row {
     when: String,
 }
 
+/// A need, whether every variant grants it, and the runs that have it.
+type Tally<'a> = (&'a Need, bool, Vec<usize>);
+
 fn listing(job: &Job, survey: &Survey) -> Vec<Listed> {
-    let mut seen: BTreeMap<&Account, BTreeMap<_, (&Need, bool, Vec<usize>)>> = BTreeMap::new();
+    let mut seen: BTreeMap<&Account, BTreeMap<_, Tally>> = BTreeMap::new();
     for (index, run) in survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe) {
         for identity in run.graph().iter().flat_map(|graph| graph.accounts.values()) {
             for usage in &identity.usages {
@@ -69,7 +72,7 @@ fn listing(job: &Job, survey: &Survey) -> Vec<Listed> {
             }
         }
     }
-    let row = |(need, granted, runs): (&Need, bool, Vec<usize>)| Row {
+    let row = |(need, granted, runs): Tally| Row {
         permission: need.permission.clone(),
         refusal: need.refusal,
         granted,

@@ -143,8 +143,11 @@ pub fn write_whole(path: &Path, content: &str) -> Result<()> {
     ))
 }
 
-/// The results of a listing command, and every error on the way.
-pub fn split<T>(results: Vec<(String, Result<(T, Vec<Failure>)>)>) -> (Vec<(String, T)>, Vec<Failure>) {
+/// What was listed, and every error on the way.
+type WithErrors<T> = (T, Vec<Failure>);
+
+/// Gathers the results of a listing command over its inputs.
+pub fn split<T>(results: Vec<(String, Result<WithErrors<T>>)>) -> WithErrors<Vec<(String, T)>> {
     let (mut listed, mut failures) = (Vec::new(), Vec::new());
     for (label, result) in results {
         match result {

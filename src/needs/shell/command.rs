@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Shell;
 use super::flow::Jump;
-use super::parse::parse;
+use super::parse::parse_once;
 use super::programs::{PROGRAMS, Wrapper};
 use super::source::Source;
 use super::state::{Status, UNKNOWN, Value, known};
@@ -238,7 +238,7 @@ impl Shell<'_> {
         if !self.spend(20 + text.len() / 8) {
             return None;
         }
-        let script = parse(&text.replace("\r\n", "\n"), 0, self.depth);
+        let script = parse_once(text, self.depth);
         self.within(source, |shell| shell.run(&script))
     }
 

@@ -1,5 +1,6 @@
 //! From tree-sitter's tree to statements.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -11,7 +12,24 @@ use super::syntax::{Assigned, Assignment, Command, Part, Parts, Piece, Redirect,
 use super::words::Mode;
 use crate::limits;
 
-/// Parses a script that starts at `row` of its file and lies `depth` levels deep.
+/// Scripts that one thread keeps parsed.
+const KEPT_SCRIPTS: usize = 32;
+
+/// Parses a script that lies `depth` levels deep. Most variants of a chart have the same scripts.
+pub fn parse_once(text: &str, depth: usize) -> Rc<Statement> {
+    thread_local!(static PARSED: RefCell<HashMap<(String, usize), Rc<Statement>>> = RefCell::default());
+    PARSED.with_borrow_mut(|parsed| {
+        if parsed.len() > KEPT_SCRIPTS {
+            parsed.clear();
+        }
+        parsed
+            .entry((text.to_owned(), depth))
+            .or_insert_with(|| Rc::new(parse(&text.replace("\r\n", "\n"), 0, depth)))
+            .clone()
+    })
+}
+
+/// Parses a script that starts at `row` of its file.
 pub fn parse(text: &str, row: usize, depth: usize) -> Statement {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar fits the library");
