@@ -2,14 +2,12 @@
 
 mod support;
 
-use std::fs;
-
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
 use support::git::Repository;
 use support::grants::{CHART, READ_SECRETS, WORKLOAD, cluster_binding, cluster_role};
-use support::{helm_rbac, project_path};
+use support::helm_rbac;
 
 const RBAC: &str = "charts/my app/templates/a,b.yaml";
 

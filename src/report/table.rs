@@ -3,6 +3,7 @@
 use anstyle::{AnsiColor, Style as Ink};
 use comfy_table::{ContentArrangement, Table, presets};
 use itertools::Itertools;
+use textwrap::core::Word;
 
 use super::model::{Change, Changes, Entry, Report};
 use super::{Style, inert};
@@ -14,13 +15,26 @@ const INDENT: &str = "   ";
 
 /// A bordered table of plain text, wrapped to `width`.
 pub fn grid<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>, width: u16) -> String {
-    let mut table = Table::new();
-    table
-        .load_style(presets::UTF8_FULL_CONDENSED)
-        .set_content_arrangement(ContentArrangement::Dynamic)
-        .set_width(width);
-    table.set_header(header).add_rows(rows.into_iter().map(|row| row.map(|cell| text::printable(&cell))));
-    format!("{}\n", table.to_string().replace('┆', "│"))
+    let draw = |rows: &[[String; N]]| {
+        let mut table = Table::new();
+        table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
+        table.set_width(width).set_header(header).add_rows(rows).to_string().replace('┆', "│")
+    };
+    let mut rows = rows.into_iter().map(|row| row.map(|cell| text::printable(&cell))).collect_vec();
+    // The table would cut a long name anywhere, so a first drawing gives the widths at which to cut it between its parts.
+    let drawn = draw(&rows);
+    let borders = drawn.lines().next().unwrap_or_default().split('┬');
+    for (column, room) in borders.map(|border| border.matches('─').count().saturating_sub(2)).enumerate() {
+        rows.iter_mut().filter_map(|row| row.get_mut(column)).for_each(|cell| *cell = wrap_names(cell, room));
+    }
+    draw(&rows) + "\n"
+}
+
+fn wrap_names(cell: &str, room: usize) -> String {
+    let is_too_long = cell.split_whitespace().any(|word| word.chars().count() > room);
+    let parts = textwrap::WordSeparator::Custom(|line| Box::new(line.split_inclusive([' ', '.', '/', '=', '-']).map(Word::from)));
+    let options = textwrap::Options::new(room).word_separator(parts).wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    if is_too_long { textwrap::fill(&cell.replace(", ", ",\n"), options) } else { cell.to_owned() }
 }
 
 /// A paragraph that breaks only at spaces where it can, so that names stay whole.

@@ -23,6 +23,8 @@ pub struct Search<'a, 'r> {
     pub model: &'a Model<'a>,
     pub changes: Vec<Change>,
     pub tried: IndexMap<Row, Outcome>,
+    /// Rows that Helm refused, each with what it was repaired to.
+    pub repairs: Vec<(Row, Row)>,
     render: &'a mut Render<'r>,
     left: usize,
     /// Renders that the current stage must leave for later ones.
@@ -33,7 +35,7 @@ pub struct Search<'a, 'r> {
 impl<'a, 'r> Search<'a, 'r> {
     pub fn new(model: &'a Model<'a>, at_start: Outcome, render: &'a mut Render<'r>, budget: usize) -> Self {
         let tried = IndexMap::from([(Row::new(), at_start)]);
-        Self { changes: changes::plan(model), model, tried, render, left: budget, reserved: 0, was_cut_short: false }
+        Self { changes: changes::plan(model), repairs: Vec::new(), model, tried, render, left: budget, reserved: 0, was_cut_short: false }
     }
 
     pub fn explore(&mut self) -> Result<()> {
@@ -125,7 +127,8 @@ impl<'a, 'r> Search<'a, 'r> {
         match blamed[..] {
             [only] => match Complaint::read(self.model, words).answer(self.model, &self.changes[only].row) {
                 Some(row) => {
-                    self.changes[only].row = row;
+                    let refused = std::mem::replace(&mut self.changes[only].row, row.clone());
+                    self.repairs.push((refused, row));
                     vec![pack]
                 }
                 None if rest.is_empty() => Vec::new(),

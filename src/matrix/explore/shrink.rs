@@ -15,6 +15,9 @@ use super::start::{Row, is_subset};
 use crate::error::Result;
 use crate::matrix::scan::{Knob, Site};
 
+/// A row of which Helm refuses more parts than this has a demand that we do not understand.
+const MOST_REFUSALS: usize = 8;
+
 impl Search<'_, '_> {
     /// `suspects` are rows not yet rendered, each made from a declared variant that shows these symptoms.
     ///
@@ -57,6 +60,9 @@ impl Search<'_, '_> {
     /// The next subset of the row to try: guesses from the templates first, then ever finer cuts.
     fn smaller(&self, symptom: &Symptom, row: &Row) -> Option<Row> {
         let model = self.model;
+        if self.tried.iter().filter(|(part, outcome)| outcome.is_err() && is_subset(part, row)).count() > MOST_REFUSALS {
+            return None;
+        }
         // Where the row is predicted not to render the line, the prediction is of no use.
         let sites =
             Some(model.sites_at(&symptom.location)).filter(|sites| model.may_render(sites, row)).unwrap_or_default();
@@ -83,7 +89,7 @@ impl Search<'_, '_> {
             smaller.len() < row.len()
                 && !self.tried.contains_key(smaller)
                 && model.may_render(&sites, smaller)
-                && model.failure(smaller).is_none()
+                && !self.would_fail(smaller)
                 && self.has_effect(smaller)
         };
         [core.clone()].into_iter().chain(cuts).chain(one_less).find(is_worth_a_render)
@@ -95,11 +101,16 @@ impl Search<'_, '_> {
         // What one setting demands can only go after it.
         for knob in row.keys().chain(row.keys()) {
             let fewer = without(&core, knob);
-            if self.model.may_render(sites, &fewer) && self.model.failure(&fewer).is_none() {
+            if self.model.may_render(sites, &fewer) && !self.would_fail(&fewer) {
                 core = fewer;
             }
         }
         core
+    }
+
+    fn would_fail(&self, row: &Row) -> bool {
+        let is_unrepaired = |(refused, repaired): &(Row, Row)| is_subset(refused, row) && !is_subset(repaired, row);
+        self.model.failure(row).is_some() || self.repairs.iter().any(is_unrepaired)
     }
 
     fn has_effect(&self, row: &Row) -> bool {
