@@ -77,6 +77,14 @@ pub fn pattern(source: &str) -> regex::Regex {
     regex::Regex::new(source).expect("a pattern in the source is valid")
 }
 
+/// Whether the text fits a pattern in which `*` stands for any text.
+pub fn matches(pattern: &str, text: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |text, part| Some(text.split_once(part)?.1))).is_some()
+}
+
 /// "a", "a and b", "a, b and c".
 pub fn and_list(items: impl IntoIterator<Item = impl Display>) -> String {
     let mut items = items.into_iter().map(|item| item.to_string()).collect_vec();

@@ -111,3 +111,30 @@ fn a_mistake_in_the_config_stops_the_audit_at_its_line() {
         );
     }
 }
+
+#[test]
+fn an_annotation_that_only_some_variants_have_does_not_hide_the_others() {
+    let annotation = "{{ if .Values.reviewed }}, annotations: {helm-rbac/suppress: '{reason: fine}'}{{ end }}";
+    let rbac = reader().replacen("{name: reader}", &format!("{{name: reader{annotation} }}"), 1);
+    let chart = chart(&[
+        ("templates/app.yaml", WORKLOAD),
+        ("templates/rbac.yaml", &rbac),
+        ("ci/a-values.yaml", "reviewed: true"),
+    ]);
+    assert_eq!(audit_json(chart.path(), &["--set", "reviewed=true"]).0, 0);
+    assert_eq!(audit_json(chart.path(), &[]).0, 1);
+}
+
+#[test]
+fn a_shared_suppression_is_stale_only_if_no_chart_needs_it() {
+    let config = "version: 1\nsuppress: [{rule: secret-read, reason: used}, {rule: cluster-admin, reason: idle}]";
+    let (reads, plain) = (
+        chart(&[("templates/a.yaml", WORKLOAD), ("templates/b.yaml", &reader())]),
+        chart(&[("templates/a.yaml", WORKLOAD)]),
+    );
+    let shared = chart(&[("shared.yaml", config)]);
+    let config = shared.path().join("shared.yaml");
+    let (_, report) =
+        audit_json(reads.path(), &[&plain.path().to_string_lossy(), "--config", &config.to_string_lossy()]);
+    assert_eq!(stale(&report), "The suppression \"idle\" is stale: it matches no finding.");
+}

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Merged, Survey};
+use super::{Merged, Run, Survey};
 use crate::checks::{self, Finding, STALE_SUPPRESSION};
 use crate::manifest::{Location, Object, ObjectRef, yaml};
 use crate::rbac::Permission;
@@ -44,10 +44,7 @@ pub struct Suppression {
 }
 
 fn matches(pattern: &str, text: &str) -> bool {
-    let mut pieces = pattern.trim().split('*');
-    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
-    pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)).is_some_and(|rest| rest.ends_with(last))
+    text::matches(pattern.trim(), text)
 }
 
 impl Suppression {
@@ -66,6 +63,17 @@ impl Suppression {
         }
         let date = |text: &String| text.parse().map_err(|_| format!("`{text}` is not a date; write YYYY-MM-DD"));
         Ok(Self { expires: spec.expires.as_ref().map(date).transpose()?, spec, location, on })
+    }
+
+    pub fn stale_message(reason: &str) -> String {
+        format!("The suppression \"{}\" is stale: it matches no finding.", text::one_line(reason.trim()))
+    }
+
+    /// Whether a variant renders the annotated object without its annotation, so that nobody has accepted it there.
+    fn is_absent_from(&self, run: &Run) -> bool {
+        let mut objects =
+            run.graph().into_iter().flat_map(|graph| self.on.iter().filter_map(|id| graph.release.get(id)));
+        objects.any(|object| object.annotation(ANNOTATION).is_none())
     }
 
     fn hides(&self, finding: &Finding) -> bool {
@@ -103,7 +111,7 @@ impl Suppression {
 /// The suppressions that objects carry, and a finding for each that is malformed.
 fn annotated(survey: &Survey) -> (Vec<Suppression>, Vec<Finding>) {
     let mut written: BTreeMap<(Location, &str), Vec<ObjectRef>> = BTreeMap::new();
-    let objects = survey.runs.iter().filter_map(super::Run::graph).flat_map(|graph| &graph.release.objects);
+    let objects = survey.runs.iter().filter_map(Run::graph).flat_map(|graph| &graph.release.objects);
     for (object, text) in objects.filter_map(|object| Some((object as &Object, object.annotation(ANNOTATION)?))) {
         let location = object.locate(&format!("/metadata/annotations/{}", crate::manifest::pointer_token(ANNOTATION)));
         written.entry((location, text)).or_default().push(object.id.clone());
@@ -131,16 +139,17 @@ pub fn apply(configured: &[Suppression], findings: &mut Vec<Merged>, survey: &Su
     let (from_objects, mut stale) = annotated(survey);
     for suppression in configured.iter().chain(&from_objects) {
         let reason = &suppression.spec.reason;
-        let mut report = |what: String| {
-            let message = format!("The suppression \"{}\" {what}.", text::one_line(reason.trim()));
-            stale.push(STALE_SUPPRESSION.finding_at(suppression.location.clone(), message));
-        };
+        let mut report = |message| stale.push(STALE_SUPPRESSION.finding_at(suppression.location.clone(), message));
+        let is_accepted =
+            |merged: &&mut Merged| !merged.runs.iter().any(|&run| suppression.is_absent_from(&survey.runs[run]));
         let hidden = findings.iter_mut().filter(|merged| suppression.hides(&merged.finding)).collect_vec();
         match suppression.expires {
-            Some(last_day) if last_day < today => report(format!("expired on {last_day}")),
+            Some(last_day) if last_day < today => {
+                report(format!("The suppression \"{}\" expired on {last_day}.", text::one_line(reason.trim())))
+            }
             // A variant that did not render may be the one that needs it.
-            _ if hidden.is_empty() && survey.errors.is_empty() => report("is stale: it matches no finding".to_owned()),
-            _ => hidden.into_iter().for_each(|merged| merged.suppressed = Some(reason.clone())),
+            _ if hidden.is_empty() && survey.errors.is_empty() => report(Suppression::stale_message(reason)),
+            _ => hidden.into_iter().filter(is_accepted).for_each(|merged| merged.suppressed = Some(reason.clone())),
         }
     }
     let everywhere = survey.runs.iter().positions(|run| run.outcome.is_ok()).collect_vec();

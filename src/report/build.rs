@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::model::{AccountEntry, Change, Coverage, Entry, Report, VariantEntry};
 use super::repository_path;
-use crate::audit::{Audit, Job, Merged, Survey};
+use crate::audit::{Audit, Job, Merged, Suppression, Survey};
+use crate::checks::STALE_SUPPRESSION;
 use crate::graph::{Completeness, Identity};
 use crate::matrix::short_form;
 use crate::render::Renderer;
@@ -63,7 +64,7 @@ impl Report {
             reproduce: (trigger.as_ref().filter(|_| !finding.rule.starts_with("upgrade-")))
                 .map(|args| job.command.iter().chain(args).map(|word| text::shell_word(&survey.mask(word))).join(" ")),
             trigger,
-            message: finding.message.clone(),
+            message: survey.mask(&finding.message),
             fix: finding.fix.clone(),
             fingerprint: String::new(),
             suppressed_because: merged.suppressed.clone(),
@@ -105,6 +106,7 @@ impl Report {
             }
         }
         whole.errors.dedup();
+        whole.drop_stale_if_used_elsewhere();
         let mut seen = HashMap::new();
         for entries in [&mut whole.findings, &mut whole.suppressed] {
             // What breaks comes before what is merely too wide.
@@ -124,6 +126,21 @@ impl Report {
             entries.iter_mut().for_each(|entry| entry.fingerprint = fingerprint(entry, &mut seen));
         }
         whole
+    }
+}
+
+impl Report {
+    /// One config may serve many charts, and a suppression in it is of use if any of them needs it.
+    fn drop_stale_if_used_elsewhere(&mut self) {
+        let used = self.suppressed.iter().filter_map(|entry| Some((&entry.input, entry.suppressed_because.as_ref()?)));
+        let used = used.unique().map(|(input, reason)| (input, Suppression::stale_message(reason))).collect_vec();
+        let mut told = HashSet::new();
+        self.findings.retain(|entry| {
+            let is_shared =
+                entry.rule == STALE_SUPPRESSION.id && !entry.location.file.starts_with(&format!("{}/", entry.input));
+            let is_used = || used.iter().any(|(input, message)| **input != entry.input && *message == entry.message);
+            !is_shared || (!is_used() && told.insert((entry.location.clone(), entry.message.clone())))
+        });
     }
 }
 

@@ -86,9 +86,5 @@ impl Setting {
 
 /// Compares without regard to case; `*` in the pattern stands for any text.
 pub(super) fn matches(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern.eq_ignore_ascii_case(text) };
-    let (text, rest) = (text.to_ascii_lowercase(), rest.to_ascii_lowercase());
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", &rest));
-    let between = text.strip_prefix(&first.to_ascii_lowercase()).and_then(|text| text.strip_suffix(last));
-    between.and_then(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+    crate::text::matches(&pattern.to_ascii_lowercase(), &text.to_ascii_lowercase())
 }

@@ -12,10 +12,7 @@ pub fn matches(pattern: &str, text: &str) -> bool {
     if pattern.contains(['?', '[', '\\']) {
         return compile("^", pattern, true, "$").is_some_and(|regex| regex.is_match(text));
     }
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |text, part| Some(text.split_once(part)?.1))).is_some()
+    crate::text::matches(pattern, text)
 }
 
 /// Whether the pattern matches, if that can be told.
