@@ -219,3 +219,14 @@ fn init_freezes_the_variants_that_exploration_found() {
     let missing = findings(&report, "missing-permission");
     assert_eq!((missing.len(), &missing[0]["account"]), (1, &json!("apps/job")));
 }
+
+#[test]
+fn the_command_for_an_installers_finding_shows_it_again() {
+    let extra = "{{ if .Values.extra }}\napiVersion: v1\nkind: Namespace\nmetadata: {name: extra}\n{{ end }}";
+    let folder = job_chart("extra: false", "", &[("templates/extra.yaml", extra)]);
+    let is_about_it = |finding: &&Value| finding["permissions"].to_string().contains("namespaces");
+    let (_, report) = audit_json(folder.path(), &["--installer", "ci/deployer", "--helm-flags", "--atomic"]);
+    let found = findings(&report, "missing-permission").into_iter().find(is_about_it).expect("a finding");
+    let command = shlex::split(found["reproduce"].as_str().expect("a command")).expect("shell words");
+    assert!(findings(&json_report(helm_rbac().args(&command[1..])).1, "missing-permission").iter().any(is_about_it));
+}

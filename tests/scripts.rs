@@ -98,3 +98,12 @@ echo "unterminated hunter2
     assert!(report.to_string().contains("pods/exec"), "{report:#}");
     assert!(!report.to_string().contains("hunter2"), "{report:#}");
 }
+
+#[test]
+fn the_config_can_say_that_an_understood_account_needs_more() {
+    let folder = chart(&[("config.yaml", "version: 1\naccounts: {cleanup: {complete: false}}")]);
+    let config = folder.path().join("config.yaml");
+    let needs = |args: &[&str]| audit("kubectl get pods\n", args).1["accounts"][0]["needs"].clone();
+    assert_eq!(needs(&[]), "complete");
+    assert_eq!(needs(&["--config", &config.to_string_lossy()]), "partial");
+}

@@ -176,7 +176,7 @@ impl Config {
                 rules: spec.needs.clone(),
                 helm: helm.try_collect()?,
                 application_roles: roles.flatten_ok().try_collect()?,
-                complete: spec.complete.unwrap_or(!spec.app_roles.is_empty()),
+                complete: spec.complete.or((!spec.app_roles.is_empty()).then_some(true)),
             })
         };
         self.spec.accounts.iter().map(declare).collect()

@@ -14,9 +14,11 @@ use crate::rbac::Account;
 use crate::text;
 
 /// The flags that change what Helm asks for. A slip in one of these would silently give the wrong role.
-const TELLING_FLAGS: [&str; 12] = [
+const TELLING_FLAGS: [&str; 15] = [
     "--atomic",
+    "--cleanup-on-fail",
     "--create-namespace",
+    "--dry-run",
     "--force",
     "--force-replace",
     "--history-max",
@@ -27,6 +29,7 @@ const TELLING_FLAGS: [&str; 12] = [
     "--server-side",
     "--skip-crds",
     "--wait",
+    "--wait-for-jobs",
 ];
 
 #[derive(clap::Args)]
@@ -66,6 +69,7 @@ impl Installer {
         let helm: Vec<_> = iproduct!(&self.operations, &flags, &versions).filter_map(command).collect();
         let file = Some(place.join("Chart.yaml")).filter(|file| file.is_file()).unwrap_or(place.to_owned());
         let location = Location { file: text::display_path(&file).into(), line: 1 };
+        jobs.further_options = self.options(&account);
         jobs.declare = Some(Box::new(move || Declaration {
             account: account.clone(),
             location: location.clone(),
@@ -77,14 +81,28 @@ impl Installer {
 
     /// The flags as the user gave them, for a sentence.
     pub fn flags(&self) -> String {
-        let shown = |flags: &String| {
-            // A flag's value may be a password.
-            let words = shlex::split(flags).unwrap_or_default();
-            let telling = words.iter().filter(|word| TELLING_FLAGS.contains(&name_of(word)));
-            Some(itertools::join(telling, " ")).filter(|shown| !shown.is_empty()).unwrap_or("no flags".to_owned())
-        };
+        let shown =
+            |flags: &String| Some(telling(flags)).filter(|shown| !shown.is_empty()).unwrap_or("no flags".to_owned());
         itertools::join(self.helm_flags.iter().map(shown), ", or with ")
     }
+
+    /// These options, for a command that shows a finding again.
+    fn options(&self, account: &str) -> Vec<String> {
+        let operations =
+            self.operations.iter().filter_map(|operation| Some(operation.to_possible_value()?.get_name().to_owned()));
+        let versions = self.helm_version.iter().map(|major| format!("--helm-version={major}"));
+        let flags = self.helm_flags.iter().map(|flags| format!("--helm-flags={}", telling(flags)));
+        let named = [format!("--installer={account}"), format!("--operations={}", itertools::join(operations, ","))];
+        named.into_iter().chain(versions).chain(flags).collect()
+    }
+}
+
+/// Without the other flags, whose values may be passwords.
+fn telling(flags: &str) -> String {
+    let words = shlex::split(flags).unwrap_or_default();
+    let is_telling = |word: &String| TELLING_FLAGS.contains(&name_of(word));
+    let is_kept = |&at: &usize| is_telling(&words[at]) || (at > 0 && words[at - 1] == "--history-max");
+    itertools::join((0..words.len()).filter(is_kept).map(|at| &words[at]), " ")
 }
 
 fn name_of(flag: &str) -> &str {

@@ -30,6 +30,8 @@ pub struct Jobs<'a> {
     pub helm: Helm,
     /// Adds to what the config declares, as `--installer` does.
     pub declare: Option<Box<dyn Fn() -> Declaration + Sync + 'a>>,
+    /// The options that stand for `declare`, in a command that shows a finding again.
+    pub further_options: Vec<String>,
     /// A shell empties the config before it runs `init > config`.
     pub ignores_empty_config: bool,
     user: UserValues,
@@ -81,6 +83,7 @@ impl<'a> Jobs<'a> {
             helm: Helm::from_environment(Duration::from_secs(options.render_timeout)),
             declare: None,
             ignores_empty_config: false,
+            further_options: Vec::new(),
             cluster: read_all(&options.with, Path::new(""))?,
             observations: observe(&options.audit_log, &options.log, Path::new(""))?,
             progress: ProgressBar::new(0).with_style(look).with_finish(ProgressFinish::AndClear),
@@ -93,7 +96,17 @@ impl<'a> Jobs<'a> {
     pub fn with_options(&self, options: &'a Options) -> Self {
         let (helm, user, cluster) = (self.helm.clone(), self.user.clone(), self.cluster.clone());
         let (observations, progress) = (self.observations.clone(), self.progress.clone());
-        Self { ignores_empty_config: false, options, helm, declare: None, user, cluster, observations, progress }
+        Self {
+            ignores_empty_config: false,
+            further_options: Vec::new(),
+            options,
+            helm,
+            declare: None,
+            user,
+            cluster,
+            observations,
+            progress,
+        }
     }
 
     /// Runs `work` on each input's job, with its label. One input that fails does not stop the others.
@@ -184,7 +197,7 @@ impl<'a> Jobs<'a> {
         let explore =
             ExploreSpec { max_renders: options.max_renders.or(spec.explore.max_renders), ..spec.explore.clone() };
         Ok(Some(Job {
-            command: options.reproduction(&input.label(), &self.user),
+            command: [options.reproduction(&input.label(), &self.user), self.further_options.clone()].concat(),
             target: Target::new(input.label(), source, cluster, knowledge, self.progress.clone()),
             explore: (options.matrix == Mode::Auto).then_some(explore),
             suppressions: config.suppressions()?,
@@ -202,7 +215,7 @@ impl<'a> Jobs<'a> {
                 account: account.clone(),
                 location,
                 application_roles,
-                complete: true,
+                complete: Some(true),
                 ..Declaration::default()
             });
         }

@@ -97,7 +97,8 @@ impl Graph {
         }
         let identity = |(account, mut usages): (Account, Vec<Usage>)| {
             usages.extend(supplied_usages(&account, revision, &values, &knowledge));
-            let declared_complete = knowledge.declarations.iter().any(|d| d.complete && d.is_about(&account));
+            let declared_complete =
+                knowledge.declarations.iter().any(|d| d.complete == Some(true) && d.is_about(&account));
             let object = release.get(&account.object_ref()).cloned();
             let identity = Identity {
                 grants: policy.grants(&account),

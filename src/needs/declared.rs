@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::helm::{self, HelmRun, Revision};
-use super::{Derived, Matching, Need};
+use super::{Derived, Gap, Matching, Need};
 use crate::error::{Failure, Result};
 use crate::limits;
 use crate::manifest::{Location, Release, read_manifests};
@@ -68,8 +68,8 @@ pub struct Declaration {
     /// The words of each Helm command that the account runs on this release, and Helm's major version.
     pub helm: Vec<(Vec<String>, u8)>,
     pub application_roles: Vec<Arc<Role>>,
-    /// The account needs nothing beyond what is known.
-    pub complete: bool,
+    /// Whether the account needs nothing beyond what is known, if the user has said.
+    pub complete: Option<bool>,
 }
 
 impl Declaration {
@@ -99,6 +99,9 @@ impl Declaration {
 
     pub fn derive(&self, account: &Account, revision: Revision, values: &Values) -> (Derived, Vec<HelmRun>) {
         let mut derived = Derived::default();
+        if self.complete == Some(false) {
+            derived.gaps.push(Gap::new("the config says that it needs more", self.location.clone()));
+        }
         let is_cluster_scoped = |permission: &Permission| permission.is_cluster_scoped(&revision.release.catalog);
         let applies =
             |rule: &&DeclaredRule| rule.when.iter().all(|(path, wanted)| values.get(&ValuePath::parse(path)) == wanted);
