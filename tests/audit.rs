@@ -79,6 +79,7 @@ fn a_package_a_subchart_and_standard_input_give_the_same_finding() {
     let reports = [
         audit_json(folder.path(), &[]),
         audit_json(out.path().join("chart-0.1.0.tgz"), &[]),
+        audit_json(out.path(), &[]),
         json_report(helm_rbac().args(["audit", "-"]).write_stdin(ADMIN)),
     ];
     for (status, report) in &reports {

@@ -64,8 +64,13 @@ pub struct Survey {
 impl Survey {
     /// The variants that rendered, without those whose names we made up.
     pub fn real(&self) -> impl Iterator<Item = (&Variant, &Graph)> {
-        let real = self.runs.iter().filter(|run| run.variant.provenance != Provenance::Probe);
-        real.filter_map(|run| Some((&run.variant, run.graph()?)))
+        self.real_runs().map(|(index, graph)| (&self.runs[index].variant, graph))
+    }
+
+    /// The same, each by its index.
+    pub fn real_runs(&self) -> impl Iterator<Item = (usize, &Graph)> {
+        let real = self.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe);
+        real.filter_map(|(index, run)| Some((index, run.graph()?)))
     }
 }
 
@@ -151,9 +156,7 @@ impl Job {
 
     pub fn judge(&self, survey: Survey) -> Result<Audit> {
         let mut by_run = survey.runs.iter().map(|run| self.findings_of(run)).collect_vec();
-        let real = survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe);
-        let (indices, graphs): (Vec<usize>, Vec<&Graph>) =
-            real.filter_map(|(index, run)| Some((index, run.graph()?))).unzip();
+        let (indices, graphs): (Vec<usize>, Vec<&Graph>) = survey.real_runs().unzip();
         for (at, finding) in checks::on_matrix(&graphs) {
             by_run[indices[at]].push(finding);
         }

@@ -31,7 +31,7 @@ pub enum Run {
     Variant(fn(&Graph) -> Vec<Finding>),
     /// Every variant that rendered. Each finding comes with the index of a variant that shows it.
     Matrix(fn(&[&Graph]) -> Vec<(usize, Finding)>),
-    /// Another check of the family, or the audit itself, reports under this id.
+    /// Another check, or the audit itself, reports under this id.
     Elsewhere,
 }
 

@@ -58,6 +58,7 @@ fn config(job: &Job, renderer: &Renderer, audit: &Audit) -> String {
     let mut out = format!(
         "# The matrix that helm-rbac found by exploring {}. Keep this as {FILE_NAME} in the chart.\n\
          # `--matrix declared` renders these variants and no others; the default explores further.\n\
+         # Only the matrix is here: copy any other keys from a config that this replaces.\n\
          version: 1\nrelease: {}\nnamespace: {}\nkubeVersion: {}\n",
         text::one_line(&renderer.chart.name),
         yaml::scalar(&options.release),

@@ -49,6 +49,19 @@ pub fn charts_under(folder: &Path) -> Vec<PathBuf> {
     found
 }
 
+fn packages_in(folder: &Path) -> Vec<PathBuf> {
+    let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = files.filter(|path| path.is_file()).sorted().collect_vec();
+    let is_manifest = |path: &PathBuf| {
+        path.extension().is_some_and(|end| end == "yaml" || end == "yml") && !path.ends_with("index.yaml")
+    };
+    if files.iter().any(is_manifest) {
+        Vec::new()
+    } else {
+        files.into_iter().filter(|path| Chart::is_at(path)).collect()
+    }
+}
+
 pub fn classify(paths: &[PathBuf]) -> Result<Vec<Input>> {
     let (mut inputs, mut manifests) = (Vec::new(), Vec::new());
     for path in paths.iter().unique() {
@@ -62,7 +75,8 @@ pub fn classify(paths: &[PathBuf]) -> Result<Vec<Input>> {
         } else if path.ends_with("Chart.yaml") {
             inputs.push(chart(path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")), true));
         } else {
-            let found = charts_under(path);
+            // Beside chart folders, packages are most often their past releases.
+            let found = Some(charts_under(path)).filter(|found| !found.is_empty()).unwrap_or_else(|| packages_in(path));
             manifests.extend(found.is_empty().then(|| path.clone()));
             inputs.extend(found.iter().map(|folder| chart(folder, false)));
         }

@@ -12,7 +12,6 @@ use super::output::{self, Listing};
 use crate::audit::{Job, Survey};
 use crate::error::Result;
 use crate::manifest::Location;
-use crate::matrix::Provenance;
 use crate::needs::{Need, Refusal};
 use crate::rbac::{self, Account, Permission};
 use crate::report::{self, AccountEntry, Report, table};
@@ -57,8 +56,8 @@ type Tally<'a> = (&'a Need, bool, Vec<usize>);
 
 fn listing(job: &Job, survey: &Survey) -> Vec<Listed> {
     let mut seen: BTreeMap<&Account, BTreeMap<_, Tally>> = BTreeMap::new();
-    for (index, run) in survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe) {
-        for identity in run.graph().iter().flat_map(|graph| graph.accounts.values()) {
+    for (index, graph) in survey.real_runs() {
+        for identity in graph.accounts.values() {
             for usage in &identity.usages {
                 let unmet: std::collections::HashSet<&Need> =
                     identity.unmet(usage).into_iter().map(|(need, _)| need).collect();

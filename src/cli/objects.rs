@@ -12,7 +12,6 @@ use super::output::{self, Listing};
 use crate::audit::{Job, Survey};
 use crate::error::Result;
 use crate::manifest::{Known, Location, Object, ObjectRef};
-use crate::matrix::Provenance;
 use crate::report::{self, table};
 
 #[derive(clap::Args)]
@@ -44,8 +43,8 @@ struct Row {
 
 fn rows(job: &Job, survey: &Survey) -> Vec<Row> {
     let mut seen: BTreeMap<_, (&Object, Vec<usize>)> = BTreeMap::new();
-    for (index, run) in survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe) {
-        for object in run.graph().iter().flat_map(|graph| &graph.release.objects) {
+    for (index, graph) in survey.real_runs() {
+        for object in &graph.release.objects {
             seen.entry((&object.id.namespace, &object.id, &object.resource.group))
                 .or_insert((object, Vec::new()))
                 .1

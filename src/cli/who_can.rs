@@ -14,7 +14,6 @@ use crate::audit::Survey;
 use crate::error::{Failure, Result};
 use crate::graph::Graph;
 use crate::manifest::{ApiResource, Known, Location, ObjectRef, Owner, Release};
-use crate::matrix::Provenance;
 use crate::needs::resolve_type;
 use crate::rbac::{Grant, Permission, Subject};
 use crate::report::{self, table};
@@ -163,10 +162,7 @@ impl Args {
             return Err(Failure::new(format!("there is no resource `{}`", self.resource), help));
         }
         let mut found: BTreeMap<Chain, (Vec<usize>, Vec<&ObjectRef>)> = BTreeMap::new();
-        for (index, run) in
-            survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe)
-        {
-            let Some(graph) = run.graph() else { continue };
+        for (index, graph) in survey.real_runs() {
             for (chain, subject) in self.chains(graph) {
                 let (runs, workloads) = found.entry(chain).or_default();
                 runs.extend((runs.last() != Some(&index)).then_some(index));

@@ -104,6 +104,8 @@ impl ValuePath {
 fn masked(key: &str, value: &Value) -> Value {
     match value {
         Value::String(text) if !text.is_empty() && SECRET_KEY.is_match(key) => "REDACTED".into(),
+        // A shorter number is a count or a time.
+        Value::Number(number) if number.to_string().len() > 5 && SECRET_KEY.is_match(key) => "REDACTED".into(),
         Value::Array(items) => items.iter().map(|item| masked(key, item)).collect(),
         Value::Object(map) => {
             // In an `env` item, the name says what the value is.

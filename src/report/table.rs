@@ -32,7 +32,9 @@ pub fn grid<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [S
 
 fn wrap_names(cell: &str, room: usize) -> String {
     let is_too_long = cell.split_whitespace().any(|word| word.chars().count() > room);
-    let parts = textwrap::WordSeparator::Custom(|line| Box::new(line.split_inclusive([' ', '.', '/', '=', '-']).map(Word::from)));
+    let parts = textwrap::WordSeparator::Custom(|line| {
+        Box::new(line.split_inclusive([' ', '.', '/', '=', '-']).map(Word::from))
+    });
     let options = textwrap::Options::new(room).word_separator(parts).wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
     if is_too_long { textwrap::fill(&cell.replace(", ", ",\n"), options) } else { cell.to_owned() }
 }

@@ -11,7 +11,6 @@ use crate::error::Result;
 use crate::graph::escalation::Place;
 use crate::graph::{Graph, Node};
 use crate::manifest::{Catalog, ObjectRef, Owner};
-use crate::matrix::Provenance;
 use crate::rbac::{self, Account, Permission, Rule, Subject};
 use crate::text;
 
@@ -69,10 +68,7 @@ impl Picture {
         let faults = audit.findings.iter().filter(|merged| merged.finding.severity > Severity::Info);
         let faults = faults.filter(|merged| merged.finding.rule == "missing-permission").collect_vec();
         let mut sketch = Sketch::default();
-        for (index, run) in
-            survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe)
-        {
-            let Some(graph) = run.graph() else { continue };
+        for (index, graph) in survey.real_runs() {
             let here = faults.iter().filter(|merged| merged.runs.contains(&index));
             let missing = here.flat_map(|merged| &merged.finding.permissions).collect();
             sketch.add_links(index, graph, &missing);

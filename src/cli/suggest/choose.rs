@@ -9,7 +9,6 @@ use crate::audit::{Job, Survey};
 use crate::error::Result;
 use crate::graph::{Graph, Identity, Moment};
 use crate::manifest::{Event, ObjectRef, Owner, Release, parse_stream};
-use crate::matrix::Provenance;
 use crate::needs::helm::{self, HelmRun, Operation, Planner, Revision};
 use crate::needs::{Matching, Need, Refusal};
 use crate::rbac::{self, Account, Grant, Grants, Permission, Policy};
@@ -35,11 +34,9 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn new(survey: &'a Survey, account: &'a Account, is_installer: bool, escalates: bool) -> Self {
-        let real = survey.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe);
-        let sightings = real
-            .filter_map(|(run, it)| {
-                Some(Sighting { run, graph: it.graph()?, identity: it.graph()?.accounts.get(account)? })
-            })
+        let sightings = survey
+            .real_runs()
+            .filter_map(|(run, graph)| Some(Sighting { run, graph, identity: graph.accounts.get(account)? }))
             .collect_vec();
         let (mut replaced, mut unborn) = (BTreeSet::new(), BTreeSet::new());
         for Sighting { graph, identity, .. } in &sightings {

@@ -35,7 +35,16 @@ pub struct Search<'a, 'r> {
 impl<'a, 'r> Search<'a, 'r> {
     pub fn new(model: &'a Model<'a>, at_start: Outcome, render: &'a mut Render<'r>, budget: usize) -> Self {
         let tried = IndexMap::from([(Row::new(), at_start)]);
-        Self { changes: changes::plan(model), repairs: Vec::new(), model, tried, render, left: budget, reserved: 0, was_cut_short: false }
+        Self {
+            changes: changes::plan(model),
+            repairs: Vec::new(),
+            model,
+            tried,
+            render,
+            left: budget,
+            reserved: 0,
+            was_cut_short: false,
+        }
     }
 
     pub fn explore(&mut self) -> Result<()> {

@@ -60,7 +60,8 @@ impl Search<'_, '_> {
     /// The next subset of the row to try: guesses from the templates first, then ever finer cuts.
     fn smaller(&self, symptom: &Symptom, row: &Row) -> Option<Row> {
         let model = self.model;
-        if self.tried.iter().filter(|(part, outcome)| outcome.is_err() && is_subset(part, row)).count() > MOST_REFUSALS {
+        if self.tried.iter().filter(|(part, outcome)| outcome.is_err() && is_subset(part, row)).count() > MOST_REFUSALS
+        {
             return None;
         }
         // Where the row is predicted not to render the line, the prediction is of no use.

@@ -29,6 +29,10 @@ pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
             _ => Condition::Unknown,
         }),
         ("index" | "get", [map, keys @ ..]) => fields(map, keys),
+        ("dig", [keys @ .., Term::Literal(Value::Bool(fallback)), map]) => {
+            let differs = fields(map, keys).equals(&Term::Literal((!fallback).into()));
+            boolean(if *fallback { differs.negated() } else { differs })
+        }
         ("dig", [keys @ .., fallback, map]) => {
             let found = fields(map, keys);
             let is_absent = |term: &Term| match term {
