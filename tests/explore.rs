@@ -68,6 +68,8 @@ fn follows_each_way_to_test_a_value() {
         ("mode: local", r#"{{ if eq (index .Values "mode") "global" }}"#, "mode=global"),
         ("# One of near, far.\nmode: near", r#"{{ if ne .Values.mode "near" }}"#, "mode=far"),
         ("kinds: []", r#"{{ if has "node" .Values.kinds }}"#, r#"kinds=["node"]"#),
+        ("# Either near or a far one.\nmode: near", r#"{{ if ne .Values.mode "near" }}"#, "mode=far"),
+        ("kinds: []", r#"{{ if and (ne (len .Values.kinds) 0) (has "node" .Values.kinds) }}"#, r#"kinds=["node"]"#),
         ("replicas: 1", "{{ if gt (int .Values.replicas) 1 }}", "replicas=2"),
         ("{}", r#"{{ if .Capabilities.APIVersions.Has "example.io/v1" }}"#, "example.io/v1"),
         ("p: {enabled: false, c: false}", "{{ if and .Values.p.enabled .Values.p.c }}", "p.c=true p.enabled=true"),
@@ -167,6 +169,25 @@ fn finds_an_account_that_ignores_its_name_or_namespace() {
         "metadata:\n  name: job\n  namespace: {{ .Values.namespaceOverride | default .Release.Namespace }}\n---";
     let folder = job_chart("namespaceOverride: ''", "", &[("templates/rbac.yaml", &RBAC.replacen(account, moved, 1))]);
     assert_eq!(triggers(&audit_json(folder.path(), &[]).1, "missing-account"), ["namespaceOverride=other"]);
+}
+
+#[test]
+fn a_name_that_is_required_or_measured_stays_a_name() {
+    for (values, name) in [
+        ("own: true\nname: ~", r#"{{ if .Values.own }}job{{ else }}{{ required "name it" .Values.name }}{{ end }}"#),
+        (
+            "name: job",
+            "{{ if gt (len .Values.name) 50 }}{{ .Values.name | trunc 50 }}{{ else }}{{ .Values.name }}{{ end }}",
+        ),
+    ] {
+        let rule = format!(
+            "    verbs: [list]\n  - apiGroups: ['']\n    resources: [pods]\n    verbs: [get]\n    resourceNames:\n      - {name}"
+        );
+        let folder = job_chart(values, "", &[("templates/rbac.yaml", &RBAC.replace("    verbs: [list]", &rule))]);
+        let (status, report) = audit_json(folder.path(), &[]);
+        assert_eq!(status, 0, "{report:#}");
+        assert!(report["variants"].to_string().contains("name=custom"), "{report:#}");
+    }
 }
 
 #[test]

@@ -98,7 +98,8 @@ impl Hints {
             let block = above.iter().rev().take_while(|line| line.trim_start().starts_with('#'));
             Some(block.chain([own]).filter_map(|line| line.split_once('#')).map(|(_, words)| words).join(". "))
         };
-        let comments = self.within(path).filter_map(comment).join(". ");
+        let comments =
+            self.within(path).filter_map(comment).join(". ").replace(" or a ", " or ").replace(" or an ", " or ");
         let lists = ALTERNATIVES.find_iter(&comments).map(|list| {
             let words = WORD.find_iter(list.as_str()).map(|word| word.as_str());
             words.filter(|word| !matches!(*word, "or" | "and")).map(Value::from).collect_vec()

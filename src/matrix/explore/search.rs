@@ -82,7 +82,7 @@ impl<'a, 'r> Search<'a, 'r> {
         Ok(failed.is_empty())
     }
 
-    fn room(&self) -> usize {
+    pub fn room(&self) -> usize {
         self.left.saturating_sub(self.reserved)
     }
 

@@ -17,6 +17,8 @@ use crate::matrix::scan::{Knob, Site};
 
 /// A row of which Helm refuses more parts than this has a demand that we do not understand.
 const MOST_REFUSALS: usize = 8;
+/// About how many renders it takes to shrink one long row.
+const ROUNDS_TO_SHRINK: usize = 8;
 
 impl Search<'_, '_> {
     /// `suspects` are rows not yet rendered, each made from a declared variant that shows these symptoms.
@@ -50,15 +52,24 @@ impl Search<'_, '_> {
                 }
             }
         }
-        let open = by_line.into_values().flatten().filter(|(_, row)| row.len() > 1);
+        let found = by_line.into_values().flatten().collect_vec();
+        let hunch = |symptom: &Symptom, row: &Row| {
+            let alike = found.iter().filter(|(other, _)| other.rule == symptom.rule).map(|(_, cause)| *cause);
+            alike.filter(|cause| !cause.is_empty() && is_subset(cause, row)).min_by_key(|cause| cause.len())
+        };
+        let open = found.iter().filter(|(_, row)| row.len() > 1).sorted_by_key(|(symptom, _)| Reverse(symptom.rank));
+        let proposals = open
+            .filter_map(|(symptom, row)| Some((symptom.rank, row, self.smaller(symptom, row, hunch(symptom, row))?)));
         // Symptoms of one row often have one cause, which the first of them will find for all.
-        let open = open.sorted_by_key(|(symptom, _)| Reverse(symptom.rank));
-        let proposals = open.filter_map(|(symptom, row)| Some((row, self.smaller(symptom, row)?)));
-        proposals.unique_by(|(row, _)| *row).map(|(_, smaller)| smaller).collect()
+        let proposals = proposals.unique_by(|(_, row, _)| *row).collect_vec();
+        // Lesser findings wait while the worst may need the rest of the budget.
+        let worst = proposals.iter().take_while(|(rank, ..)| *rank == proposals[0].0).count();
+        proposals.into_iter().take(worst.max(self.room() / ROUNDS_TO_SHRINK)).map(|(.., smaller)| smaller).collect()
     }
 
-    /// The next subset of the row to try: guesses from the templates first, then ever finer cuts.
-    fn smaller(&self, symptom: &Symptom, row: &Row) -> Option<Row> {
+    /// The next subset of the row to try: guesses first, then ever finer cuts.
+    /// `hunch` is the smallest part of the row that shows a finding of the same rule.
+    fn smaller(&self, symptom: &Symptom, row: &Row, hunch: Option<&Row>) -> Option<Row> {
         let model = self.model;
         if self.tried.iter().filter(|(part, outcome)| outcome.is_err() && is_subset(part, row)).count() > MOST_REFUSALS
         {
@@ -93,7 +104,8 @@ impl Search<'_, '_> {
                 && !self.would_fail(smaller)
                 && self.has_effect(smaller)
         };
-        [core.clone()].into_iter().chain(cuts).chain(one_less).find(is_worth_a_render)
+        let guesses = hunch.and_then(|hunch| union([&core, hunch])).into_iter().chain([core.clone()]);
+        guesses.chain(cuts).chain(one_less).find(is_worth_a_render)
     }
 
     /// The settings without which the finding's line would not render, or the chart would fail.

@@ -28,6 +28,8 @@ impl Knob {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     Truthy,
+    /// Absent or empty text, which is what `required` refuses.
+    Unset,
     Equals(Value),
     /// The list has this item.
     Has(Value),
@@ -40,6 +42,7 @@ impl Test {
         let same = |a: &Value, b: &Value| a == b || (!a.is_null() && plain(a) == plain(b));
         match self {
             Self::Truthy => Values::is_truthy(state),
+            Self::Unset => state.as_str().map_or(state.is_null(), str::is_empty),
             Self::Equals(literal) => same(state, literal),
             Self::Has(item) => state.as_array().is_some_and(|items| items.iter().any(|other| same(other, item))),
             Self::Above(bound) => plain(state).parse::<f64>().is_ok_and(|number| number > *bound as f64),

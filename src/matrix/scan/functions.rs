@@ -9,12 +9,14 @@ use super::term::Term;
 /// Functions that leave their last argument the same, as far as any condition goes.
 const TRANSPARENT: &str = "toString toYaml toYamlPretty toJson toRawJson fromYaml fromJson fromYamlArray \
     fromJsonArray deepCopy mustDeepCopy quote squote trim trimSuffix trimPrefix trunc lower indent nindent int int64 \
-    float64 uniq compact sortAlpha len replace required";
+    float64 uniq compact sortAlpha replace required";
 
 pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
     let boolean = Term::Boolean;
     match (function, &args[..]) {
         ("not" | "empty", [term]) => boolean(term.truthy().negated()),
+        // Of a length, only whether it is 0 can be steered.
+        ("len", [term]) => boolean(term.truthy()),
         ("and", _) => boolean(Condition::all(args.iter().map(Term::truthy))),
         ("or" | "coalesce", _) => Term::first_truthy(args),
         ("default", [fallback, term]) => Term::first_truthy(vec![term.clone(), fallback.clone()]),
@@ -95,7 +97,7 @@ fn exceeds(larger: &Term, smaller: &Term) -> Condition {
     let number = |term: &Term| term.constant().and_then(|value| value.as_f64()).map(|number| number as i64);
     let above = |term: &Term, bound: i64| match (term, number(term)) {
         (_, Some(constant)) => Condition::Fixed(constant > bound),
-        // `len` is transparent, so this also reads `gt (len .list) 0`.
+        // This also reads `gt (len .list) 0`.
         _ if bound == 0 => term.truthy(),
         (Term::Value(path), _) => Condition::of_value(path, Test::Above(bound)),
         _ => Condition::Unknown,

@@ -174,7 +174,7 @@ impl<'a> Term<'a> {
             (Self::Value(path), _) => Condition::of_value(path, Test::Equals(literal)),
             (Self::Item(path), _) => Condition::of_value(path, Test::Has(literal)),
             (Self::Boolean(condition), _) if plain(&literal) == "true" => condition.clone(),
-            (Self::Boolean(condition), _) if plain(&literal) == "false" => condition.negated(),
+            (Self::Boolean(condition), _) if plain(&literal) == "false" || literal == 0 => condition.negated(),
             _ => Condition::Unknown,
         }
     }

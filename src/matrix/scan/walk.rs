@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::condition::Condition;
+use super::condition::{Condition, Test};
 use super::functions;
 use super::syntax::{Node, Operand, Pipeline, Template};
 use super::term::Term;
@@ -238,9 +238,15 @@ impl<'a> Walker<'a> {
     }
 }
 
-/// `required` accepts false and 0, so only a value whose default is empty counts.
+/// `required` accepts false, 0 and an empty list.
 fn is_unset(term: &Term) -> Condition {
-    term.equals(&Term::Literal(false.into())).negated().and(&term.truthy().negated())
+    let is_set = term.whether(&|term| match term {
+        Term::Value(path) => Condition::of_value(path, Test::Unset).negated(),
+        Term::Literal(value) => Condition::Fixed(!Test::Unset.passes(value)),
+        Term::Boolean(_) | Term::List(_) | Term::Dict(_) => Condition::ALWAYS,
+        other => other.truthy(),
+    });
+    is_set.negated()
 }
 
 fn mentions(pipeline: &Pipeline, variable: &str) -> bool {
