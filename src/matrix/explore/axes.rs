@@ -52,13 +52,13 @@ impl<'a> Axes<'a> {
     pub fn discover(scan: &Scan, start: &'a Start<'a>) -> Self {
         let mut uses: BTreeMap<Knob, Uses> = BTreeMap::new();
         let guards = scan.found.sites.iter().map(|site| &site.guard);
-        for guard in guards.chain(scan.found.failures.iter().map(|(guard, _)| guard)) {
+        for guard in guards.chain(scan.found.failures.iter().map(|(guard, _)| guard)).unique() {
             guard.for_each_test(&mut |knob, test| {
                 let tests = &mut uses.entry(knob.clone()).or_default().tests;
                 tests.extend((!tests.contains(&test)).then_some(test));
             });
         }
-        for site in scan.found.sites.iter().filter(|site| site.reach >= Reach::Workload) {
+        for site in scan.found.sites.iter().filter(|site| site.reach >= Reach::Workload).unique_by(|site| &site.guard) {
             site.guard.for_each_test(&mut |knob, _| uses.entry(knob.clone()).or_default().guards_much = true);
         }
         for (knob, slot) in scan.found.sites.iter().filter_map(|site| site.prints.as_ref()).unique() {

@@ -18,7 +18,7 @@ pub struct Model<'a> {
     pub start: &'a Start<'a>,
     pub scan: Scan,
     pub axes: Axes<'a>,
-    /// The sites that each knob guards or is printed in, by index.
+    /// The sites that each knob guards or is printed in, by index. Of those that differ only in their lines, the first.
     pub sites_of: HashMap<Knob, Vec<usize>>,
     failures_of: HashMap<Knob, Vec<usize>>,
 }
@@ -35,9 +35,11 @@ impl<'a> Model<'a> {
             let knobs = site.guard.knobs().into_iter().chain(site.prints.iter().map(|(knob, _)| knob));
             knobs.unique().map(|knob| (knob.clone(), index)).collect_vec()
         };
+        let distinct = scan.found.sites.iter().enumerate();
+        let distinct = distinct.unique_by(|(_, site)| (&site.guard, &site.prints, site.reach, site.template));
         let failures = scan.found.failures.iter().enumerate();
         Self {
-            sites_of: scan.found.sites.iter().enumerate().flat_map(of_site).into_group_map(),
+            sites_of: distinct.flat_map(of_site).into_group_map(),
             failures_of: failures
                 .flat_map(|(index, (guard, _))| guard.knobs().into_iter().map(move |knob| (knob.clone(), index)))
                 .into_group_map(),
@@ -112,14 +114,14 @@ impl<'a> Model<'a> {
                 row.insert(atom.knob.clone(), state);
                 Some(row)
             }
-            Condition::Joined(needs_all, parts, _) if *needs_all == wanted => {
+            Condition::Joined(needs_all, parts) if *needs_all == wanted => {
                 let is_known = |part: &&Condition| part.likely(&passes(self.start, &row, None)).is_some();
-                let known = parts.iter().filter(is_known).collect_vec();
+                let known = parts.list.iter().filter(is_known).collect_vec();
                 known.into_iter().try_fold(row, |row, part| self.solve(part, wanted, row, must))
             }
             // The innermost part comes last, and changing it disturbs the least.
-            Condition::Joined(_, parts, _) => {
-                let solved = parts.iter().rev().filter_map(|part| self.solve(part, wanted, row.clone(), must));
+            Condition::Joined(_, parts) => {
+                let solved = parts.list.iter().rev().filter_map(|part| self.solve(part, wanted, row.clone(), must));
                 solved.min_by_key(|row| (hands_over(row), row.len()))
             }
         }

@@ -1,7 +1,7 @@
 //! What must hold of the values for a line of a template to render.
 
 use std::collections::BTreeSet;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -83,8 +83,31 @@ pub enum Condition {
     Unknown,
     Is(Arc<Atom>),
     Not(Arc<Condition>),
-    /// With true, all parts hold; with false, any does. The number counts the parts at every depth.
-    Joined(bool, Arc<[Condition]>, usize),
+    /// With true, all parts hold; with false, any does.
+    Joined(bool, Parts),
+}
+
+#[derive(Clone, Debug)]
+pub struct Parts {
+    pub list: Arc<[Condition]>,
+    /// The number of parts at every depth.
+    size: usize,
+    /// Stands for the list in comparisons, since a chart of many helpers repeats long conditions on thousands of lines.
+    digest: u64,
+}
+
+impl PartialEq for Parts {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+}
+
+impl Eq for Parts {}
+
+impl Hash for Parts {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.digest.hash(state);
+    }
 }
 
 impl Condition {
@@ -139,13 +162,16 @@ impl Condition {
         match kept.len() {
             0 => Self::Fixed(needs_all),
             1 => kept.swap_remove(0),
-            _ => Self::Joined(needs_all, kept.into(), size),
+            _ => {
+                let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&kept);
+                Self::Joined(needs_all, Parts { list: kept.into(), size, digest })
+            }
         }
     }
 
     fn size(&self) -> usize {
         match self {
-            Self::Joined(_, _, size) => *size,
+            Self::Joined(_, parts) => parts.size,
             Self::Not(inner) => inner.size() + 1,
             _ => 1,
         }
@@ -167,7 +193,7 @@ impl Condition {
             Self::Unknown => None,
             Self::Is(atom) => Some(passes(atom)),
             Self::Not(inner) => inner.evaluate(passes, guesses).map(|holds| !holds),
-            Self::Joined(needs_all, parts, _) => {
+            Self::Joined(needs_all, Parts { list: parts, .. }) => {
                 let mut unknown = 0;
                 for part in parts.iter() {
                     match part.evaluate(passes, guesses) {
@@ -184,7 +210,7 @@ impl Condition {
         match self {
             Self::Is(atom) => visit(&atom.knob, &atom.test),
             Self::Not(inner) => inner.for_each_test(visit),
-            Self::Joined(_, parts, _) => parts.iter().for_each(|part| part.for_each_test(visit)),
+            Self::Joined(_, parts) => parts.list.iter().for_each(|part| part.for_each_test(visit)),
             Self::Fixed(_) | Self::Unknown => {}
         }
     }
