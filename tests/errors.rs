@@ -37,6 +37,17 @@ fn unvendored_dependencies() {
 }
 
 #[test]
+fn a_long_complaint_of_helm_keeps_its_cause() {
+    let values = format!("config: '{} {{{{ include \"step0\" . }}}}'", "padding ".repeat(400));
+    let step = |n: usize| format!("{{{{ define \"step{n}\" }}}}{{{{ include \"step{}\" . }}}}{{{{ end }}}}\n", n + 1);
+    let last = r#"{{ define "step30" }}{{ .Values.absent.port }}{{ end }}"#;
+    let helpers = (0..30).map(step).collect::<String>() + last;
+    let files =
+        [("values.yaml", &*values), ("templates/_h.tpl", &helpers), ("templates/a.yaml", "{{ tpl .Values.config . }}")];
+    refuses_chart(&files, &["templates/a.yaml:1", "nil pointer evaluating interface {}.port"]);
+}
+
+#[test]
 fn no_objects() {
     refuses_chart(&[("templates/a.yaml", "# nothing")], &["no Kubernetes objects"]);
 }

@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::io::Seek;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use regex::Regex;
 use wait_timeout::ChildExt;
 
 use crate::error::{Failure, Result};
@@ -12,6 +14,12 @@ use crate::scratch::{self, Scratch};
 use crate::{limits, text};
 
 const POLL: Duration = Duration::from_millis(50);
+/// Characters kept at each end of a long complaint.
+const COMPLAINT_ENDS: usize = 1_000;
+
+/// Helm quotes the whole text that `tpl` failed on, which is often a config file from the values.
+static TPL_SOURCE: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r#"error during tpl function execution for "(?:[^"\\]|\\.)*": "#));
 
 #[derive(Clone, Debug)]
 pub struct Helm {
@@ -114,5 +122,14 @@ fn stop(child: &mut Child) {
 fn complaint(stderr: &str, status: std::process::ExitStatus) -> String {
     let error = stderr.split_once("Error: ").map_or(stderr, |(_, error)| error);
     let error = error.split("\nUse --debug").next().unwrap_or_default().trim();
-    if error.is_empty() { format!("Helm ended with {status}") } else { error.chars().take(2_000).collect() }
+    if error.is_empty() {
+        return format!("Helm ended with {status}");
+    }
+    // The template is named first and the cause last, with every helper that led there in between.
+    let error = TPL_SOURCE.replace_all(error, "");
+    let starts = error.char_indices().map(|(at, _)| at);
+    match (starts.clone().nth(COMPLAINT_ENDS), starts.rev().nth(COMPLAINT_ENDS)) {
+        (Some(head), Some(tail)) if head < tail => format!("{} ... {}", &error[..head], &error[tail..]),
+        _ => error.into_owned(),
+    }
 }
