@@ -191,6 +191,16 @@ fn a_name_that_is_required_or_measured_stays_a_name() {
 }
 
 #[test]
+fn a_pod_field_that_only_exploration_sets_amiss_does_not_fail() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  hostUsers: false\n  \
+        hostNetwork: {{ .Values.hostNetwork }}\n  containers: [{name: c, image: busybox}]";
+    let folder = chart(&[("values.yaml", "hostNetwork: false"), ("templates/pod.yaml", pod)]);
+    let severity =
+        |flags| findings(&audit_json(folder.path(), flags).1, "user-namespace-conflict")[0]["severity"].clone();
+    assert_eq!([severity(&[]), severity(&["--set", "hostNetwork=true"])], ["medium", "high"]);
+}
+
+#[test]
 fn rbac_left_to_the_user_is_not_a_fault() {
     let optional = format!("{}\n{{{{ end }}}}", RBAC.replacen("---", "{{ if .Values.rbac.create }}\n---", 1));
     let (status, report) =

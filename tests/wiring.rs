@@ -235,6 +235,20 @@ fn rules_that_only_look_wrong_are_left_alone() {
 }
 
 #[test]
+fn what_a_shared_or_generated_role_lists_in_vain_does_not_fail() {
+    let switched = "{{ if true }}\nkind: Role\n{{ else }}\nkind: ClusterRole\n{{ end }}\nmetadata";
+    let other = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\n\
+        metadata: {name: demo-view, labels: {rbac.authorization.k8s.io/aggregate-to-view: 'true'}}\n---\napiVersion: v1";
+    let edits = [("kind: Role\nmetadata", switched), ("apiVersion: v1", other), (RULE, &rule("", "nodes", "list"))];
+    check(&edits, "medium ineffective-rule", "lists `nodes`");
+
+    let cluster_wide = ("kind: Role", "kind: ClusterRole");
+    let on_node = |verbs| pinned("nodes", verbs, "first");
+    check(&[cluster_wide, (RULE, &on_node("create, delete, get, update"))], "medium ineffective-rule", "is pinned");
+    check(&[cluster_wide, (RULE, &on_node("create, get"))], "high ineffective-rule", "is pinned");
+}
+
+#[test]
 fn a_pinned_name_drifts_only_from_an_object_that_nothing_else_explains() {
     let secret = object("v1", "Secret", "demo-chart-token", "");
     let pin = |name| pinned("secrets", "get", name);

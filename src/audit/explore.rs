@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
-use super::{Job, Merged, Run, Survey, scope};
+use super::{Job, Merged, Run, Survey, temper};
 use crate::checks::{self, Family, Finding};
 use crate::error::Result;
 use crate::matrix::explore::{self, Outcome, Symptom};
@@ -29,7 +29,7 @@ impl Job {
         let found = run.outcome.iter().flat_map(|evaluation| &evaluation.findings);
         let mut found = found.filter(|finding| !is_handed_over || !is_excess(finding)).cloned().collect_vec();
         if let Some(graph) = run.graph().filter(|_| run.variant.provenance.is_explored()) {
-            scope::temper(graph, &run.variant.overlay.without(&self.declared.base), &mut found);
+            temper::apply(graph, &run.variant.overlay.without(&self.declared.base), &mut found);
         }
         found
     }

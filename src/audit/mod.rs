@@ -4,10 +4,10 @@ mod compare;
 mod explore;
 mod handover;
 mod merge;
-mod scope;
 mod secrets;
 mod suppress;
 mod target;
+mod temper;
 mod transitions;
 
 use std::collections::BTreeMap;

@@ -57,10 +57,17 @@ fn pinned_create(review: &Review, rule: &Rule, resource: &ApiResource) -> Option
         return None;
     }
     let exists = |name: &String| in_reach(review, resource).any(|object| object.id.name == *name);
-    let is_harmless = verb != "create" || rule.resource_names.iter().all(exists);
+    let severity = if verb != "create" || rule.resource_names.iter().all(exists) {
+        Severity::Low
+    } else if !resource.namespaced && rule.verbs.iter().any(|verb| verb == "delete") {
+        // A generator's full set of verbs, on a CRD or webhook that is installed apart.
+        Severity::Medium
+    } else {
+        Severity::High
+    };
     let problem = format!("`{verb}` is pinned by resourceNames, but that request carries no name");
     let slip = Slip::new(problem, format!("Move `{verb}` to a rule without resourceNames."), meant);
-    Some(Slip { is_customary: true, ..slip.rated(if is_harmless { Severity::Low } else { Severity::High }) })
+    Some(Slip { is_customary: true, ..slip.rated(severity) })
 }
 
 /// A name that no object has, where one of that kind is named nearly so. The program may create it at run time.

@@ -44,7 +44,9 @@ fn serves_both_scopes(review: &Review) -> bool {
     let is_cluster_role_off = cluster_roles.all(|object| object.location().file != role.location().file);
     let is_shared = |Mark { file, line, .. }: &Mark| {
         let is_switched = file.lines.get(line - 1).is_some_and(|line| line.starts_with("kind") && line.contains("{{"));
-        let has_twin = is_cluster_role_off && file.lines.iter().any(|line| line.trim_end() == "kind: ClusterRole");
+        // A twin this near is the other branch of an `if`.
+        let mut twins = file.lines.iter().positions(|line| line.trim_end() == "kind: ClusterRole");
+        let has_twin = twins.any(|index| is_cluster_role_off || (index + 1).abs_diff(*line) == 2);
         is_switched || has_twin || file.path.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
     };
     role.id.namespace.is_none() || role.document.origin.marks().iter().any(is_shared)

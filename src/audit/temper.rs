@@ -1,4 +1,4 @@
-//! Refusals that exploration brings about by turning one of a chart's several knobs for scope.
+//! Refusals that exploration brings about by turning one of several knobs that belong together.
 //!
 //! Many charts set apart where a program looks and where it is granted, and tell their users to set both.
 
@@ -12,16 +12,22 @@ use crate::render::Overlay;
 const REASON: &str = " These values may be meant to go with others; if so, let the chart `fail` without them.";
 
 /// Keeps such findings of an explored variant from failing the audit. `own` is what exploration has set.
-pub(super) fn temper(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
-    if !own.sets.keys().any(is_about_scope) {
-        return;
-    }
+pub(super) fn apply(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
+    let changes_scope = own.sets.keys().any(is_about_scope);
     for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::High) {
-        if looks_beyond_its_grants(graph, own, finding) || moves_a_built_in_role(graph, own, finding) {
+        let is_out_of_scope =
+            || looks_beyond_its_grants(graph, own, finding) || moves_a_built_in_role(graph, own, finding);
+        if (changes_scope && is_out_of_scope()) || sets_a_refused_field(own, finding) {
             finding.severity = Severity::Medium;
             finding.message += REASON;
         }
     }
+}
+
+/// A value that is passed straight into the pod, such as `hostNetwork`, and that the pod's other fields rule out.
+fn sets_a_refused_field(own: &Overlay, finding: &Finding) -> bool {
+    matches!(finding.rule, "user-namespace-conflict" | "windows-invalid-field")
+        && own.sets.keys().any(|path| finding.message.contains(&format!("`{}: ", path.last())))
 }
 
 /// A program that watches every namespace, or is pointed at another, with grants that stay at home.
