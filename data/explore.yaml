@@ -24,5 +24,7 @@ nameKeys: [name, resourceNames, serviceAccountName, serviceAccount]
 
 # A value whose last key matches is a boolean, though it has no default.
 switchPattern: '(?i)^(enabled?|create|install|use[A-Z]\w*)$|enabled?$|^(enable|create|disable)'
+# A value whose last key matches is a list, and no switch, though the templates seem only to test it.
+listPattern: '(?i)(rules|subjects|verbs|resources|groups|names)$'
 # A value whose last key matches names a namespace, or lists some.
 namespacePattern: '(?i)namespaces?(override|name)?$'

@@ -8,13 +8,14 @@ switches:
   - '(^|\.)(create|enable|install|manage)_?\w*(rbac|serviceaccounts?|roles?|bindings?)(resources)?$'
   - '(^|\.)(rbac|serviceaccount|clusterrole)_?(create|enabled?|install)?$'
   - 'rbac\.(\w+\.)?create\w+$'
+  - 'rbac\.(\w+\.)?\w*default_?(rules|permissions|roles?)$'
   - '(^|\.)cluster_?admin\w*$'
   - '(^|\.)automount\w*$'
 
 # When true or not empty.
 existing:
   - '(^|\.)(use)?existing_?\w*(role|serviceaccount|rbac)\w*$'
-  - '(role|serviceaccount|rbac)\.(use)?existing\w*$'
+  - '(role|serviceaccount|rbac)\.((use)?existing\w*|disabled?|skip(_?creat\w+)?|external)$'
   - '(^|\.)(skip|disable)_?\w*(rbac|roles?|serviceaccount)\w*$'
 
 # Values that say where a program looks, or where it is granted. A chart may leave it to the user to keep them in step.

@@ -210,6 +210,54 @@ fn rbac_left_to_the_user_is_not_a_fault() {
 }
 
 #[test]
+fn each_way_to_leave_an_account_to_the_user_is_excused_beside_a_real_fault() {
+    let broken = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  serviceAccountName: absent\n  \
+        containers: [{name: c, image: busybox}]";
+    for (values, condition) in [
+        ("rbac: {create: true}", ".Values.rbac.create"),
+        ("rbac: {disabled: false}", "not .Values.rbac.disabled"),
+        ("rbac: {includeDefaultRules: true}", ".Values.rbac.includeDefaultRules"),
+    ] {
+        let optional = format!("{{{{ if {condition} }}}}\n{RBAC}{{{{ end }}}}");
+        let folder = job_chart(values, "", &[("templates/rbac.yaml", &optional), ("templates/pod.yaml", broken)]);
+        let (_, report) = audit_json(folder.path(), &[]);
+        let failing = report["findings"].as_array().into_iter().flatten().filter(|it| it["severity"] == "high");
+        assert_eq!(failing.map(|it| &it["account"]).collect::<Vec<_>>(), ["default/absent"], "{condition}");
+    }
+}
+
+#[test]
+fn a_value_that_may_belong_with_others_fails_only_when_it_is_passed() {
+    let elsewhere = format!("{RBAC}    namespace: {{{{ .Values.operatorNamespace | default .Release.Namespace }}}}");
+    let nodes = "    verbs: [list]\n{{ if not .Values.watchAllNamespaces }}\n  - {apiGroups: [''], resources: [nodes], \
+        verbs: [list]}\n{{ end }}";
+    for (values, rbac, rule, setting) in [
+        ("operatorNamespace: ''", elsewhere, "dangling-binding", "operatorNamespace=other"),
+        (
+            "watchAllNamespaces: true",
+            RBAC.replace("    verbs: [list]", nodes),
+            "ineffective-rule",
+            "watchAllNamespaces=false",
+        ),
+    ] {
+        let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  serviceAccountName: job\n  \
+            containers: [{name: c, image: acme/app}]";
+        let folder = chart(&[("values.yaml", values), ("templates/rbac.yaml", &rbac), ("templates/pod.yaml", pod)]);
+        let severity = |flags: &[&str]| findings(&audit_json(folder.path(), flags).1, rule)[0]["severity"].clone();
+        assert_eq!([severity(&[]), severity(&["--set", setting])], ["medium", "high"], "{setting}");
+    }
+}
+
+#[test]
+fn a_list_of_rules_is_not_taken_for_a_switch() {
+    let rules =
+        "    verbs: [list]\n{{ with and .Values.rbac .Values.rbac.rules }}\n{{ toYaml . | indent 2 }}\n{{ end }}";
+    let folder = job_chart("rbac: {a: b}", "", &[("templates/rbac.yaml", &RBAC.replace("    verbs: [list]", rules))]);
+    let (_, report) = audit_json(folder.path(), &[]);
+    assert!(!report["variants"].to_string().contains("rules=true"), "{report:#}");
+}
+
+#[test]
 fn says_that_excess_is_opt_in_and_which_rules_never_rendered() {
     let rules = "    verbs: [list]\n{{- if .Values.all }}\n  - apiGroups: ['*']\n    resources: ['*']\n    verbs: ['*']\n\
         {{- end }}\n{{- if semverCompare \"<1.0\" .Capabilities.KubeVersion.Version }}\n  - apiGroups: ['']\n    \

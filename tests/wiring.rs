@@ -249,6 +249,15 @@ fn what_a_shared_or_generated_role_lists_in_vain_does_not_fail() {
 }
 
 #[test]
+fn two_charts_that_collide_are_one_finding() {
+    let metadata = "apiVersion: v2\nname: sub\nversion: 1.0.0";
+    let files =
+        [("templates/all.yaml", SOUND), ("charts/sub/Chart.yaml", metadata), ("charts/sub/templates/all.yaml", SOUND)];
+    let (_, report) = audit_json(chart(&files).path(), &["-n", "apps", "--matrix", "none"]);
+    expect(&report, "high duplicate-object", "collide on 3 more objects");
+}
+
+#[test]
 fn a_pinned_name_drifts_only_from_an_object_that_nothing_else_explains() {
     let secret = object("v1", "Secret", "demo-chart-token", "");
     let pin = |name| pinned("secrets", "get", name);

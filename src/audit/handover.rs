@@ -88,7 +88,8 @@ fn is_twin(finding: &Finding, other: &Finding) -> bool {
         .permissions
         .iter()
         .any(|a| other.permissions.iter().any(|b| (&a.verb, &a.resource) == (&b.verb, &b.resource)));
-    let is_at_same_place = finding.location == other.location || finding.cause == other.cause;
+    let is_at_same_place =
+        finding.location == other.location || (&finding.account, &finding.cause) == (&other.account, &other.cause);
     finding.rule == other.rule
         && is_at_same_place
         && other.severity > Severity::Low

@@ -15,8 +15,12 @@ const REASON: &str = " These values may be meant to go with others; if so, let t
 pub(super) fn apply(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
     let changes_scope = own.sets.keys().any(is_about_scope);
     for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::High) {
-        let is_out_of_scope =
-            || looks_beyond_its_grants(graph, own, finding) || moves_a_built_in_role(graph, own, finding);
+        let is_out_of_scope = || {
+            [looks_beyond_its_grants, moves_a_built_in_role, points_at_another_release]
+                .iter()
+                .any(|test| test(graph, own, finding))
+                || keeps_cluster_rules(finding)
+        };
         if (changes_scope && is_out_of_scope()) || sets_a_refused_field(own, finding) {
             finding.severity = Severity::Medium;
             finding.message += REASON;
@@ -55,6 +59,25 @@ fn looks_beyond_its_grants(graph: &Graph, own: &Overlay, finding: &Finding) -> b
         && identity.helm_runs().next().is_none()
         && !is_miswired
         && finding.permissions.iter().any(is_beyond)
+}
+
+/// A single-namespace mode whose Role still lists what only the cluster-wide mode can use.
+fn keeps_cluster_rules(finding: &Finding) -> bool {
+    finding.rule == "ineffective-rule"
+        && finding.object.as_ref().is_some_and(|role| role.kind == "Role")
+        && !finding.permissions.is_empty()
+        && finding.permissions.iter().all(|permission| permission.namespace.is_none())
+}
+
+/// A value such as `operatorNamespace`, which moves nothing, and says where a subject is installed apart.
+fn points_at_another_release(graph: &Graph, own: &Overlay, finding: &Finding) -> bool {
+    let Some(binding) = finding.object.as_ref().and_then(|id| graph.policy.binding(id)) else { return false };
+    let is_elsewhere = |namespace: &String| {
+        own.sets.values().any(|value| value == namespace)
+            && graph.release.objects.iter().all(|object| object.id.namespace.as_ref() != Some(namespace))
+    };
+    finding.rule == "dangling-binding"
+        && binding.subjects.iter().filter_map(Subject::account).any(|account| is_elsewhere(&account.namespace))
 }
 
 /// A value that says where Kubernetes keeps a role describes the cluster, and is not ours to change.

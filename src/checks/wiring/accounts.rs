@@ -108,7 +108,9 @@ fn meant_account<'a>(wiring: &Wiring<'a>, wanted: &Account, user: &Object) -> Op
     let idle = own.filter(|(identity, _)| is_idle(identity)).map(|(_, object)| object).collect_vec();
     let stems = Stems::of(graph);
     let is_alike = |name: &str| stems.are_alike(name, &wanted.name) || name == user.id.name;
-    idle.iter().copied().find(|object| is_alike(&object.id.name)).or(idle.iter().copied().exactly_one().ok())
+    let absent = graph.accounts.values().filter(|it| it.object.is_none() && !graph.is_built_in(&it.account));
+    let only_one = idle.iter().copied().exactly_one().ok().filter(|_| absent.at_most_one().is_ok());
+    idle.iter().copied().find(|object| is_alike(&object.id.name)).or(only_one)
 }
 
 /// The value that names this account, unless the chart is also told to create it.

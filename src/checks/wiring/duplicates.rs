@@ -1,13 +1,16 @@
 //! Two objects of a release with one name.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::checks::{Check, Family, Finding, Run, Severity};
 use crate::graph::Graph;
 use crate::manifest::{Json, Object};
 use crate::rbac::Policy;
+use crate::text;
 
 pub(super) const DUPLICATE: Check = Check {
     id: "duplicate-object",
@@ -27,9 +30,28 @@ pub(super) fn findings(graph: &Graph) -> Vec<Finding> {
     let objects = graph.release.objects.iter().filter(is_named).filter(|object| !object.is_from_crds_folder());
     let by_id = objects.chunk_by(|object| &object.id);
     let clash = |namesakes: Vec<&Arc<Object>>| {
-        namesakes.into_iter().array_combinations().find(|[first, second]| collide(first, second)).map(describe)
+        let pair = namesakes.into_iter().array_combinations().find(|[first, second]| collide(first, second))?;
+        let [one, other] = pair.map(|object| chart_of(object));
+        Some(((one != other).then_some([one, other]).ok_or_else(|| pair[0].id.clone()), describe(pair)))
     };
-    by_id.into_iter().filter_map(|(_, namesakes)| clash(namesakes.collect())).collect()
+    // Two charts that collide, as when both hold one subchart, are one cause for all their objects.
+    let mut by_cause: IndexMap<_, Vec<Finding>> = IndexMap::new();
+    for (cause, finding) in by_id.into_iter().filter_map(|(_, namesakes)| clash(namesakes.collect())) {
+        by_cause.entry(cause).or_default().push(finding);
+    }
+    let worst = |alike: Vec<Finding>| {
+        let more = alike.len() - 1;
+        let mut finding = alike.into_iter().min_by_key(|finding| Reverse(finding.severity))?;
+        if more > 0 {
+            finding.message += &format!(" These two charts collide on {}.", text::count(more, "more object"));
+        }
+        Some(finding)
+    };
+    by_cause.into_values().filter_map(worst).collect()
+}
+
+fn chart_of(object: &Object) -> Option<String> {
+    object.location().file.rsplit_once("/templates/").map(|(chart, _)| chart.to_owned())
 }
 
 fn collide(first: &Object, second: &Object) -> bool {

@@ -110,8 +110,10 @@ impl<'a> Seat<'a> {
         let (stems, grants, binding_name) = (Stems::of(graph), self.grants(), &self.binding.object.id.name);
         let is_unbound = |identity: &Identity| self.wiring.bindings_of(&identity.account).is_empty();
         let needs_it = |identity: &Identity| {
-            let mut unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
-            is_unbound(identity) && unmet.any(|(need, _)| need.is_met(&grants))
+            let unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
+            let met = unmet.map(|(need, _)| need.is_met(&grants)).collect_vec();
+            // An account that is itself absent lacks everything, so a part of it proves nothing.
+            is_unbound(identity) && met.contains(&true) && (identity.object.is_some() || !met.contains(&false))
         };
         let is_named_for_it = |identity: &Identity| {
             let has_pod_name = identity.workloads().any(|workload| workload.object.id.name == wanted.name);

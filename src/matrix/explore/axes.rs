@@ -23,6 +23,7 @@ const FILLER: &str = "example";
 const URL_FILLER: &str = "https://example.invalid";
 
 static SWITCH: LazyLock<Regex> = LazyLock::new(|| text::pattern(&FACTS.switch_pattern));
+static LIST: LazyLock<Regex> = LazyLock::new(|| text::pattern(&FACTS.list_pattern));
 static NAMESPACE: LazyLock<Regex> = LazyLock::new(|| text::pattern(&FACTS.namespace_pattern));
 
 #[derive(Debug, Default)]
@@ -106,8 +107,9 @@ impl<'a> Axes<'a> {
         };
         let is_name = uses.slots.contains(&Slot::Name);
         let is_switch = (SWITCH.is_match(path.last()) && !is_name) || self.hints.is_typed(path, "boolean");
-        let is_only_a_condition =
-            !is_printed && uses.tests.iter().filter(|test| ***test != Test::Equals(Value::Null)).eq([&&Test::Truthy]);
+        let is_only_a_condition = !is_printed
+            && !LIST.is_match(path.last())
+            && uses.tests.iter().filter(|test| ***test != Test::Equals(Value::Null)).eq([&&Test::Truthy]);
         let is_namespace =
             uses.slots.contains(&Slot::Namespace) || (NAMESPACE.is_match(path.last()) && !uses.slots.is_empty());
         let states = match now {

@@ -28,6 +28,7 @@ pub struct Facts {
     idle_keys: Vec<String>,
     name_keys: Vec<String>,
     pub switch_pattern: String,
+    pub list_pattern: String,
     pub namespace_pattern: String,
 }
 
