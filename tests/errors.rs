@@ -48,6 +48,16 @@ fn a_long_complaint_of_helm_keeps_its_cause() {
 }
 
 #[test]
+fn a_default_password_that_is_the_charts_name_leaves_the_complaint_readable() {
+    let files = [
+        ("Chart.yaml", "apiVersion: v2\nname: warden\nversion: 1.0.0"),
+        ("values.yaml", "password: warden\ntoken: hunter2"),
+        ("templates/a.yaml", r#"{{ fail (print "set warden.key, not " .Values.token) }}"#),
+    ];
+    refuses_chart(&files, &["warden/templates/a.yaml", "set warden.key, not REDACTED"]);
+}
+
+#[test]
 fn no_objects() {
     refuses_chart(&[("templates/a.yaml", "# nothing")], &["no Kubernetes objects"]);
 }

@@ -1,9 +1,11 @@
 //! Keeps secret values out of the two places where a report repeats values: Helm's flags and Helm's complaints.
 
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
 use base64::Engine;
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::Value;
 
 use super::Survey;
@@ -13,6 +15,8 @@ use crate::text;
 
 /// Shorter text would be masked wherever it happens to occur.
 const SHORTEST: usize = 5;
+
+static FAILED_CHART: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"([\w.-]+)/(?:templates|charts)/"));
 
 /// The text values, of a variant or the command line, that this render puts into a Secret and nowhere else.
 pub fn supplied(renderer: &Renderer, overlay: &Overlay, release: &Release) -> Vec<String> {
@@ -39,7 +43,10 @@ fn contents(secret: &Object) -> Vec<String> {
 /// A render that failed has no Secret to look into, so here the key decides.
 pub fn mask_complaint(complaint: &str, values: &Values) -> String {
     let leaves = values.leaves().into_iter().filter(|(path, _)| path.looks_secret());
-    mask(complaint, leaves.flat_map(|(_, value)| Value::all_texts(value)).filter(|text| text.len() >= SHORTEST))
+    let texts = leaves.flat_map(|(_, value)| Value::all_texts(value)).filter(|text| text.len() >= SHORTEST);
+    // A default such as `password: CHART_NAME` would blot out every path and key in the complaint.
+    let chart = FAILED_CHART.captures(complaint).and_then(|found| found.get(1)).map(|name| name.as_str());
+    mask(complaint, texts.filter(|text| Some(*text) != chart))
 }
 
 impl Survey {
