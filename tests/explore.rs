@@ -80,6 +80,46 @@ fn follows_each_way_to_test_a_value() {
 }
 
 #[test]
+fn finds_objects_that_are_not_written_as_block_yaml() {
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {serviceAccountName: absent}}";
+    let in_namespace = "apiVersion: v1\nkind: Pod\nmetadata: {name: p, namespace: {{ .Values.namespace }} }\n\
+        spec: {serviceAccountName: job}";
+    let when_on = |object: &str| format!("{{{{ if .Values.extra }}}}\n---\n{object}\n{{{{ end }}}}");
+    let cases = [
+        (when_on(pod), "extra=true"),
+        (when_on(r#"{{ .Files.Get "pod.yaml" }}"#), "extra=true"),
+        (when_on(r#"{{ tpl (.Files.Get "pod.yaml") . }}"#), "extra=true"),
+        (
+            when_on(
+                r#"{{ dict "apiVersion" "v1" "kind" "Pod" "metadata" (dict "name" "p")
+                   "spec" (dict "serviceAccountName" "absent") | toYaml }}"#,
+            ),
+            "extra=true",
+        ),
+        (in_namespace.to_owned(), "namespace=other"),
+    ];
+    for (template, expected) in cases {
+        let files = [("templates/pod.yaml", template.as_str()), ("pod.yaml", pod)];
+        let folder = job_chart("{extra: false, namespace: default}", "", &files);
+        assert_eq!(triggers(&audit_json(folder.path(), &[]).1, "missing-account"), [expected], "{template}");
+    }
+}
+
+#[test]
+fn follows_a_script_file_through_tpl() {
+    let script = "{{ if eq .Values.mode `wide` }}\nkubectl get nodes\n{{ end }}";
+    let ways = [
+        r#"{{ tpl (.Files.Get "files/run.sh") . | nindent 14 }}"#,
+        r#"{{ range $path, $_ := .Files.Glob "files/**.sh" }}{{ tpl ($.Files.Get $path) $ | nindent 14 }}{{ end }}"#,
+        r#"{{ index (tpl (.Files.Glob "files/*").AsConfig . | fromYaml) "run.sh" | nindent 14 }}"#,
+    ];
+    for way in ways {
+        let folder = job_chart("mode: narrow", way, &[("files/run.sh", script)]);
+        assert_eq!(triggers(&audit_json(folder.path(), &[]).1, "missing-permission"), ["mode=wide"], "{way}");
+    }
+}
+
+#[test]
 fn turns_on_a_subchart_by_its_condition() {
     let metadata = "apiVersion: v2\nname: top\nversion: 1.0.0\n\
         dependencies: [{name: sub, version: 1.0.0, alias: extra, condition: extra.enabled}]";

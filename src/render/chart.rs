@@ -102,6 +102,14 @@ impl Chart {
         self.files.under(&folder).filter_map(|path| Some((path.to_owned(), self.files.text(path)?))).collect()
     }
 
+    /// The path and text of each file outside `templates/` that `tpl` would change.
+    pub fn files_with_actions(&self) -> Vec<(String, String)> {
+        let others = self.files.under("").filter(|path| !path.split('/').any(|part| part == "templates"));
+        others
+            .filter_map(|path| Some((path.to_owned(), self.files.text(path).filter(|text| text.contains("{{"))?)))
+            .collect()
+    }
+
     /// The files that chart-testing would install with, each with its short name.
     pub fn ci_values(&self) -> Result<Vec<(String, ValuesFile)>> {
         let read = |path: &str| {

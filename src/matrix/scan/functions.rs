@@ -54,7 +54,7 @@ pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
         ("concat", _) => in_sequence(args),
         ("merge" | "mustMerge", _) => Term::group(Term::Merged, args),
         ("mergeOverwrite" | "mustMergeOverwrite", _) => Term::group(Term::Merged, args.into_iter().rev().collect()),
-        ("tpl" | "omit" | "pick", [_, ..]) => args.swap_remove(0),
+        ("omit" | "pick", [_, ..]) => args.swap_remove(0),
         ("print", [_]) => args.swap_remove(0),
         ("printf", [format, rest @ ..]) => format_constants(format, rest).unwrap_or_else(|| derived(args)),
         ("fail", _) => Term::Failure,

@@ -3,6 +3,7 @@
 //! The result only steers the search. Every finding comes from a real render, so a wrong guess costs time or
 //! coverage and never gives a false one.
 
+mod assets;
 mod condition;
 mod functions;
 mod sites;
@@ -19,6 +20,7 @@ pub use sites::{FACTS, Reach, Site, Slot};
 
 use crate::render::{Chart, Unit, ValuePath, Values};
 use crate::{limits, text};
+use assets::Assets;
 use sites::{Reader, Sites};
 use syntax::Template;
 use term::Term;
@@ -26,7 +28,7 @@ use walk::Walker;
 
 #[derive(Debug)]
 pub struct Scan {
-    /// The templates, as reports show them.
+    /// The templates and then the assets, as reports show them.
     pub files: Vec<String>,
     pub found: Sites,
     /// The values that any condition reads, whether or not it guards a line that matters.
@@ -41,11 +43,14 @@ impl Scan {
             chart.units.iter().flat_map(|unit| chart.templates(unit).into_iter().map(move |file| (unit, file)));
         let sources = sources.collect_vec();
         let templates = sources.iter().map(|(_, (_, text))| Template::parse(text)).collect_vec();
+        let asset_files = chart.files_with_actions();
+        let assets = Assets::new(&asset_files, sources.len());
         // A parent's definition replaces its subchart's.
-        let mut walker = Walker::new(templates.iter().enumerate().rev(), base);
+        let mut walker = Walker::new(templates.iter().enumerate().rev(), &assets, base);
         let (mut found, mut terms_read) = (Sites::default(), 0);
         for unit in &chart.units {
             let files = sources.iter().enumerate().filter(|(_, (owner, _))| std::ptr::eq(*owner, unit));
+            walker.folder = &unit.folder;
             let context = context(unit, release, namespace);
             let is_off = |path| Condition::of_value(path, Test::Equals(false.into()));
             let is_on = Condition::any(unit.conditions.iter().map(is_off)).negated();
@@ -62,7 +67,8 @@ impl Scan {
                 found.failures.extend(of_notes.failures);
             }
         }
-        let files = sources.iter().map(|(_, (path, _))| text::display_path(chart.display(path).as_ref())).collect();
+        let files = sources.iter().map(|(_, file)| file).chain(&asset_files);
+        let files = files.map(|(path, _)| text::display_path(chart.display(path).as_ref())).collect();
         Self { files, found, is_whole: !walker.ran_out() && terms_read < limits::TEMPLATE_STEPS, tested: walker.tested }
     }
 }

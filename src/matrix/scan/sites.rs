@@ -17,6 +17,10 @@ pub static FACTS: LazyLock<Facts> = LazyLock::new(|| {
     yaml::parse_typed(include_str!("../../../data/explore.yaml")).expect("data/explore.yaml is valid")
 });
 static KEY: LazyLock<Regex> = LazyLock::new(|| text::pattern(r#"^( *)(- +)?["']?([\w./-]+)["']?:(?:\s+|$)["']?(\w*)"#));
+/// A brace, or a key between braces.
+static FLOW: LazyLock<Regex> = LazyLock::new(|| text::pattern(r#"[{}]|([\w./-]+)["']?:\s+["']?(\w*)"#));
+/// Keys between braces count as indented beyond any real column, by their depth.
+const FLOW_COLUMN: usize = usize::MAX / 2;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -87,11 +91,12 @@ pub struct Reader<'a, 'b> {
     object: Reach,
     /// The keys that the current line stands under, with their indentation.
     keys: Vec<(usize, &'a str)>,
+    open_braces: usize,
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
     pub fn new(found: &'b mut Sites, template: usize) -> Self {
-        Self { found, template, object: Reach::Object, keys: Vec::new() }
+        Self { found, template, object: Reach::Object, keys: Vec::new(), open_braces: 0 }
     }
 
     pub fn read(&mut self, term: &Term<'a>, guard: &Condition, indent: usize, spot: Spot) {
@@ -111,12 +116,24 @@ impl<'a, 'b> Reader<'a, 'b> {
             }
             Term::Boolean(condition) => self.add(&guard.and(condition), spot, None),
             Term::Failure => self.found.failures.push((guard.clone(), spot)),
-            Term::Literal(_) | Term::Unknown | Term::Dict(_) | Term::ApiVersions => self.add(guard, spot, None),
+            // Whole objects from a file or a dict, which could be of any kind.
+            Term::Unknown | Term::File(_) | Term::Dict(_) if self.keys.is_empty() => {
+                self.enter(0, "kind", "");
+                self.add(guard, spot, None);
+                self.keys.clear();
+            }
+            Term::Literal(_) | Term::Unknown | Term::File(_) | Term::Dict(_) | Term::ApiVersions => {
+                self.add(guard, spot, None)
+            }
         }
     }
 
     fn source(&mut self, text: &'a str, guard: &Condition, indent: usize, (file, first): Spot) {
         for (offset, line) in text.split('\n').enumerate() {
+            if line.starts_with("---") && indent == 0 {
+                self.keys.clear();
+                self.open_braces = 0;
+            }
             if line.trim().is_empty() || line.trim_start().starts_with('#') || line.starts_with("---") {
                 continue;
             }
@@ -125,8 +142,32 @@ impl<'a, 'b> Reader<'a, 'b> {
                 // A key that follows an action, as in `{{ if .x }}a: b{{ end }}`, is nested in some way.
                 let column = if offset > 0 || first == 1 { indent + spaces.len() + dash.len() } else { usize::MAX };
                 self.enter(column, key, value);
+                self.open_braces = 0;
             }
             self.add(guard, (file, first + offset), None);
+            self.flow(line, guard, (file, first + offset));
+        }
+    }
+
+    /// Follows the keys of `{a: b}` maps.
+    fn flow(&mut self, line: &'a str, guard: &Condition, spot: Spot) {
+        if self.open_braces == 0 && !line.contains('{') {
+            return;
+        }
+        for found in FLOW.captures_iter(line) {
+            match [0, 1, 2].map(|n| found.get(n).map_or("", |part| part.as_str())) {
+                ["{", ..] => self.open_braces += 1,
+                _ if self.open_braces == 0 => {}
+                ["}", ..] => {
+                    self.open_braces -= 1;
+                    let innermost = FLOW_COLUMN + self.open_braces;
+                    self.keys.retain(|(column, _)| *column <= innermost);
+                }
+                [_, key, value] => {
+                    self.enter(FLOW_COLUMN + self.open_braces, key, value);
+                    self.add(guard, spot, None);
+                }
+            }
         }
     }
 

@@ -35,6 +35,8 @@ pub enum Term<'a> {
     Merged(Rc<Group<Term<'a>>>),
     /// Text as a template spells it.
     Source(&'a str, Spot),
+    /// The text of a file that may hold actions, which only `tpl` runs.
+    File(usize),
     /// What an action prints, with the indentation that it adds.
     Printed(Rc<Term<'a>>, usize, Spot),
     /// A call of `fail`.
@@ -127,6 +129,9 @@ impl<'a> Term<'a> {
             // A subchart's `global` is its parent's.
             Self::Value(_) if key == "global" => Self::Value(ValuePath::parse(key)),
             Self::Value(path) => Self::Value(path.child(key)),
+            Self::Dict(files) if key == "AsConfig" => {
+                Self::parts(files.values().map(|file| (Condition::ALWAYS, file.clone())))
+            }
             Self::Dict(entries) => entries.get(key).cloned().unwrap_or(Self::Literal(Value::Null)),
             Self::Literal(Value::Null) => term.clone(),
             Self::Merged(maps) => {
@@ -146,7 +151,7 @@ impl<'a> Term<'a> {
             Self::Dict(entries) => Condition::Fixed(!entries.is_empty()),
             Self::List(items) => Condition::Fixed(!items.members.is_empty()),
             Self::Merged(maps) => Condition::any(maps.members.iter().map(Self::truthy)),
-            Self::Source(..) | Self::Item(_) => Condition::ALWAYS,
+            Self::Source(..) | Self::File(_) | Self::Item(_) => Condition::ALWAYS,
             _ => Condition::Unknown,
         })
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::assets::Assets;
 use super::condition::{Condition, Test};
 use super::functions;
 use super::syntax::{Node, Operand, Pipeline, Template};
@@ -17,6 +18,9 @@ const MOST_TURNS: usize = 40;
 
 pub struct Walker<'a> {
     defines: HashMap<&'a str, (usize, &'a [Node<'a>])>,
+    assets: &'a Assets<'a>,
+    /// The folder of the chart whose templates are being run, which `.Files` reads from.
+    pub folder: &'a str,
     /// The values of the variant that exploration starts from, which give loops their keys.
     base: &'a Values,
     /// What each helper gave for a context. The context is kept so that its address is not reused.
@@ -42,10 +46,23 @@ impl<'a> Frame<'a> {
 
 impl<'a> Walker<'a> {
     /// `templates` are in the order in which a later definition replaces an earlier one.
-    pub fn new(templates: impl Iterator<Item = (usize, &'a Template<'a>)>, base: &'a Values) -> Self {
+    pub fn new(
+        templates: impl Iterator<Item = (usize, &'a Template<'a>)>,
+        assets: &'a Assets<'a>,
+        base: &'a Values,
+    ) -> Self {
         let defines = templates
             .flat_map(|(file, template)| template.defines.iter().map(move |(name, body)| (*name, (file, &body[..]))));
-        Self { defines: defines.collect(), base, included: HashMap::new(), tested: HashSet::new(), steps: 0, depth: 0 }
+        Self {
+            defines: defines.collect(),
+            assets,
+            folder: "",
+            base,
+            included: HashMap::new(),
+            tested: HashSet::new(),
+            steps: 0,
+            depth: 0,
+        }
     }
 
     pub fn ran_out(&self) -> bool {
@@ -181,6 +198,20 @@ impl<'a> Walker<'a> {
             (_, []) => self.operand(head, dot, frame),
             (Operand::Word("include" | "template"), [name, context @ ..]) => {
                 self.include(name, context.first().unwrap_or(&Term::Unknown))
+            }
+            (Operand::Word("tpl"), [text, context]) => text.map(&mut |text| match text {
+                Term::File(file) => Term::parts(self.run(*file, &self.assets.template(*file).body, context)),
+                other => other.clone(),
+            }),
+            (Operand::Word(method), [path]) if method.ends_with(".Files.Get") || method.ends_with(".Files.Glob") => {
+                let read = if method.ends_with("Get") { Assets::get } else { Assets::glob };
+                path.map(&mut |path| match path.constant() {
+                    Some(Value::String(path)) if !self.ran_out() => {
+                        self.steps += self.assets.steps_to_search();
+                        read(self.assets, self.folder, &path)
+                    }
+                    _ => Term::Unknown,
+                })
             }
             (Operand::Word("required"), [_, term]) => {
                 frame.output.push((frame.guard.and(&is_unset(term)), Term::Failure));
