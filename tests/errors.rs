@@ -63,6 +63,16 @@ fn no_objects() {
 }
 
 #[test]
+fn objects_that_only_exploration_turns_on_are_audited() {
+    let template = "{{ if .Values.enabled }}\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}\n{{ end }}";
+    let folder = chart(&[("templates/a.yaml", template), ("values.yaml", "enabled: false")]);
+    let (status, report) = audit_json(folder.path(), &[]);
+    assert_eq!((status, findings(&report, "unused-account").len()), (0, 1), "{report:#}");
+    assert!(report["notes"].to_string().contains("render no objects"), "{report:#}");
+    assert_eq!(audit_json(folder.path(), &["--matrix", "none"]).0, 2);
+}
+
+#[test]
 fn a_config_typo_gets_its_line_and_the_nearest_key() {
     let cases = [
         ("version: 1\nmatrix:\n  axis: {}", [".helm-rbac.yaml:3", "`axes`"]),

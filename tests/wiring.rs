@@ -356,3 +356,18 @@ fn exploration_does_not_fail_a_chart_for_pointing_its_program_elsewhere() {
     expect(&audit(&[]), "medium missing-permission", "meant to go with others");
     expect(&audit(&["--set", "watchNamespace=prod"]), "high missing-permission", "in prod");
 }
+
+#[test]
+fn exploration_does_not_fail_a_hook_for_how_a_made_up_name_sorts() {
+    let (job, account) = (hook("job", "post-install", 0), hook("account", "post-install", 0));
+    let template = SOUND
+        .replace(&job.0, &job.1)
+        .replace(&account.0, &account.1)
+        .replace("demo-job", "b-job")
+        .replace("demo-app", "{{ .Values.serviceAccount.name | default `a` | quote }}");
+    let values = "serviceAccount: {create: true, name: ''}";
+    let chart = chart(&[("templates/all.yaml", &template), ("values.yaml", values)]);
+    let audit = |extra: &[&str]| audit_json(chart.path(), &[&["--release", "demo", "-n", "apps"], extra].concat()).1;
+    expect(&audit(&[]), "medium missing-account", "may sort the other way");
+    expect(&audit(&["--set", "serviceAccount.name=z"]), "high missing-account", "comes later");
+}

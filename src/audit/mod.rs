@@ -88,8 +88,9 @@ impl Job {
     pub fn survey(&self) -> Result<Survey> {
         let runs = self.render(self.declared.variants.clone())?;
         let mut survey = Survey { runs, notes: self.declared.notes.clone(), errors: Vec::new() };
-        self.review(&mut survey);
+        self.review_renders(&mut survey);
         self.explore(&mut survey)?;
+        self.review_contents(&mut survey);
         Ok(survey)
     }
 
@@ -106,14 +107,14 @@ impl Job {
         variants.into_par_iter().with_max_len(1).map(run).collect::<Vec<Result<Run>>>().into_iter().collect()
     }
 
-    /// A chart that did not render, or rendered nothing, has not passed.
-    fn review(&self, survey: &mut Survey) {
+    /// A chart whose declared variants do not render has not passed.
+    fn review_renders(&self, survey: &mut Survey) {
         let label = &self.target.label;
-        let graphs = survey.runs.iter().filter_map(Run::graph).collect_vec();
+        let any_renders = survey.runs.iter().any(|run| run.outcome.is_ok());
         let mut by_complaint: indexmap::IndexMap<&str, Vec<String>> = indexmap::IndexMap::new();
         for Run { variant, outcome } in &survey.runs {
             match (outcome, variant.provenance) {
-                (Err(_), Provenance::Defaults) if !graphs.is_empty() => {
+                (Err(_), Provenance::Defaults) if any_renders => {
                     survey.notes.push("The default values do not render, so only the ci/ files count.".to_owned());
                 }
                 (Err(complaint), Provenance::Defaults | Provenance::Declared) => {
@@ -129,9 +130,21 @@ impl Job {
                 "supply the values that it lacks with -f or --set, or exclude the variant in the config",
             )
         }));
-        if !graphs.is_empty() && graphs.iter().all(|graph| graph.release.objects.is_empty()) {
-            let help = "pass a chart with values that turn something on, or files with Kubernetes manifests";
-            survey.errors.push(Failure::new(format!("{label} holds no Kubernetes objects"), help));
+    }
+
+    /// Nor has one that renders nothing in any variant.
+    fn review_contents(&self, survey: &mut Survey) {
+        let graphs = survey.runs.iter().filter_map(Run::graph).collect_vec();
+        let has_objects = |run: &&Run| run.graph().is_some_and(|graph| !graph.release.objects.is_empty());
+        match survey.runs.iter().find(has_objects) {
+            None if !graphs.is_empty() => {
+                let help = "pass a chart with values that turn something on, or files with Kubernetes manifests";
+                survey.errors.push(Failure::new(format!("{} holds no Kubernetes objects", self.target.label), help));
+            }
+            Some(first) if first.variant.provenance.is_explored() && survey.errors.is_empty() => {
+                survey.notes.push("The given values render no objects; only explored variants do.".to_owned());
+            }
+            _ => {}
         }
         let accounts = graphs.iter().flat_map(|graph| graph.accounts.keys()).unique().collect_vec();
         let knowledge = &self.target.knowledge;

@@ -2,14 +2,18 @@
 //!
 //! Many charts set apart where a program looks and where it is granted, and tell their users to set both.
 
+use std::sync::Arc;
+
+use crate::admission::scc;
 use crate::checks::{Finding, Severity};
 use crate::graph::Graph;
-use crate::manifest::Owner;
+use crate::manifest::{Object, Owner};
 use crate::matrix::handover::is_about_scope;
 use crate::rbac::{Permission, Subject};
 use crate::render::Overlay;
 
-const REASON: &str = " These values may be meant to go with others; if so, let the chart `fail` without them.";
+const INCOMPLETE: &str = " These values may be meant to go with others; if so, let the chart `fail` without them.";
+const BY_CHANCE: &str = " Other names may sort the other way.";
 
 /// Keeps such findings of an explored variant from failing the audit. `own` is what exploration has set.
 pub(super) fn apply(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
@@ -21,11 +25,44 @@ pub(super) fn apply(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
                 .any(|test| test(graph, own, finding))
                 || keeps_cluster_rules(finding)
         };
-        if (changes_scope && is_out_of_scope()) || sets_a_refused_field(own, finding) {
+        let is_incomplete = (changes_scope && is_out_of_scope())
+            || sets_a_refused_field(own, finding)
+            || meets_another_charts_platform(graph, finding);
+        let reason = is_incomplete.then_some(INCOMPLETE);
+        if let Some(reason) = reason.or(sorts_by_a_made_up_name(graph, own, finding).then_some(BY_CHANCE)) {
             finding.severity = Severity::Medium;
-            finding.message += REASON;
+            finding.message += reason;
         }
     }
+}
+
+/// A hook and its account have one weight, so the alphabet decides which comes first.
+fn sorts_by_a_made_up_name(graph: &Graph, own: &Overlay, finding: &Finding) -> bool {
+    let pod = finding.object.as_ref().and_then(|id| graph.release.get(id));
+    let account = finding.account.as_ref().and_then(|account| graph.accounts.get(account)?.object.as_ref());
+    let Some((pod, account)) = pod.zip(account) else { return false };
+    let is_tied = pod.hook.as_ref().zip(account.hook.as_ref()).is_some_and(|(pod, account)| {
+        pod.weight == account.weight && pod.events.iter().all(|event| account.events.contains(event))
+    });
+    // An account named after its pod sorts later under every name.
+    let is_named_apart = !account.id.name.starts_with(&pod.id.name);
+    let mut names = own.sets.values().filter_map(|value| value.as_str());
+    finding.rule == "missing-account"
+        && is_tied
+        && is_named_apart
+        && names.any(|name| pod.id.name.contains(name) || account.id.name.contains(name))
+}
+
+/// One subchart's switch for OpenShift makes the whole release count as being there; the others have their own.
+fn meets_another_charts_platform(graph: &Graph, finding: &Finding) -> bool {
+    let Some(pod) = finding.object.as_ref().and_then(|id| graph.release.get(id)) else { return false };
+    let is_of_this_chart = |constraint: &Arc<Object>| {
+        constraint.is(scc::GROUP, scc::KIND)
+            && (constraint.owner != Owner::Release || constraint.chart_folder() == pod.chart_folder())
+    };
+    finding.rule == "scc-denied"
+        && graph.knowledge.admission.platform.is_none()
+        && !graph.release.all_objects().any(is_of_this_chart)
 }
 
 /// A value that is passed straight into the pod, such as `hostNetwork`, and that the pod's other fields rule out.

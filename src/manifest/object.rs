@@ -91,6 +91,11 @@ impl Object {
         exact.unwrap_or_else(|| self.document.origin.start())
     }
 
+    /// The folder of the chart or subchart whose template this is.
+    pub fn chart_folder(&self) -> Option<String> {
+        self.document.origin.start().file.rsplit_once("/templates/").map(|(chart, _)| chart.to_owned())
+    }
+
     /// The line of the field at a JSON pointer, else of its nearest parent that a template spells out.
     pub fn locate(&self, pointer: &str) -> Location {
         let found = ancestors(pointer).find_map(|pointer| self.document.locate(&format!("{}{pointer}", self.prefix)));

@@ -1,6 +1,6 @@
 //! SecurityContextConstraints.
 
-use crate::support::{helm_rbac, json_report};
+use crate::support::{audit_json, chart, helm_rbac, json_report};
 use crate::{Report, WEB, audit, deployment, grant, namespace};
 
 const DENIED: &str = "scc-denied";
@@ -108,6 +108,24 @@ fn a_charts_own_scc_implies_openshift_and_admits_by_rbac_users_or_groups() {
         "high",
         &["SCC own refuses"],
     );
+}
+
+#[test]
+fn exploring_one_subcharts_scc_fails_only_that_subcharts_pods() {
+    let scc = format!("{{{{ if .Values.openshift }}}}\n{}\n{{{{ end }}}}", own_scc(""));
+    let pod = deployment("", HOST_PATH, "");
+    let denied = |pod_file: &str, args: &[&str]| {
+        let folder = chart(&[
+            ("charts/sub/Chart.yaml", "apiVersion: v2\nname: sub\nversion: 1.0.0"),
+            ("charts/sub/values.yaml", "openshift: false"),
+            ("charts/sub/templates/scc.yaml", &scc),
+            (pod_file, &pod),
+        ]);
+        Report(audit_json(folder.path(), &[&["-n", "apps"], args].concat()).1)
+    };
+    denied("charts/sub/templates/pod.yaml", &[]).has(DENIED, "high", &[]);
+    denied("templates/pod.yaml", &[]).has(DENIED, "medium", &["meant to go with others"]);
+    denied("templates/pod.yaml", &["--set", "sub.openshift=true"]).has(DENIED, "high", &[]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub(super) fn findings(graph: &Graph) -> Vec<Finding> {
     let by_id = objects.chunk_by(|object| &object.id);
     let clash = |namesakes: Vec<&Arc<Object>>| {
         let pair = namesakes.into_iter().array_combinations().find(|[first, second]| collide(first, second))?;
-        let [one, other] = pair.map(|object| chart_of(object));
+        let [one, other] = pair.map(|object| object.chart_folder());
         Some(((one != other).then_some([one, other]).ok_or_else(|| pair[0].id.clone()), describe(pair)))
     };
     // Two charts that collide, as when both hold one subchart, are one cause for all their objects.
@@ -48,10 +48,6 @@ pub(super) fn findings(graph: &Graph) -> Vec<Finding> {
         Some(finding)
     };
     by_cause.into_values().filter_map(worst).collect()
-}
-
-fn chart_of(object: &Object) -> Option<String> {
-    object.location().file.rsplit_once("/templates/").map(|(chart, _)| chart.to_owned())
 }
 
 fn collide(first: &Object, second: &Object) -> bool {
