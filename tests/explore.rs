@@ -70,6 +70,15 @@ fn follows_each_way_to_test_a_value() {
         ("kinds: []", r#"{{ if has "node" .Values.kinds }}"#, r#"kinds=["node"]"#),
         ("# Either near or a far one.\nmode: near", r#"{{ if ne .Values.mode "near" }}"#, "mode=far"),
         ("kinds: []", r#"{{ if and (ne (len .Values.kinds) 0) (has "node" .Values.kinds) }}"#, r#"kinds=["node"]"#),
+        ("count: 0", "{{ if .Values.count }}", "count=1"),
+        ("a: {}", "{{ if .Values.a.wide }}", "a.wide=true"),
+        ("wide: null", r#"{{ if and (kindIs "bool" .Values.wide) .Values.wide }}"#, "wide=true"),
+        ("pick: a", r#"{{ if get (dict "a" false "b" true) .Values.pick }}"#, "pick=b"),
+        (
+            "dataNamespace: ''",
+            "{{ if and .Values.dataNamespace (ne .Values.dataNamespace .Release.Namespace) }}",
+            "dataNamespace=other",
+        ),
         ("replicas: 1", "{{ if gt (int .Values.replicas) 1 }}", "replicas=2"),
         ("{}", r#"{{ if .Capabilities.APIVersions.Has "example.io/v1" }}"#, "example.io/v1"),
         ("p: {enabled: false, c: false}", "{{ if and .Values.p.enabled .Values.p.c }}", "p.c=true p.enabled=true"),
@@ -103,6 +112,13 @@ fn finds_objects_that_are_not_written_as_block_yaml() {
         let folder = job_chart("{extra: false, namespace: default}", "", &files);
         assert_eq!(triggers(&audit_json(folder.path(), &[]).1, "missing-account"), [expected], "{template}");
     }
+}
+
+#[test]
+fn turns_on_a_workload_that_waits_for_some_text() {
+    let pod = "{{ if .Values.bucket }}\napiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {serviceAccountName: absent}\n{{ end }}";
+    let folder = job_chart("bucket: ''", "", &[("templates/pod.yaml", pod)]);
+    assert_eq!(triggers(&audit_json(folder.path(), &[]).1, "missing-account"), ["bucket=example"]);
 }
 
 #[test]

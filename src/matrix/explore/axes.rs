@@ -39,8 +39,8 @@ pub struct Axis {
 struct Uses<'a> {
     tests: Vec<&'a Test>,
     slots: Vec<Slot>,
-    /// Whether it guards RBAC or a workload.
-    guards_much: bool,
+    /// The most that a line which it guards can change.
+    guards: Option<Reach>,
 }
 
 pub struct Axes<'a> {
@@ -59,8 +59,11 @@ impl<'a> Axes<'a> {
                 tests.extend((!tests.contains(&test)).then_some(test));
             });
         }
-        for site in scan.found.sites.iter().filter(|site| site.reach >= Reach::Workload).unique_by(|site| &site.guard) {
-            site.guard.for_each_test(&mut |knob, _| uses.entry(knob.clone()).or_default().guards_much = true);
+        for site in scan.found.sites.iter().unique_by(|site| (&site.guard, site.reach)) {
+            site.guard.for_each_test(&mut |knob, _| {
+                let guards = &mut uses.entry(knob.clone()).or_default().guards;
+                *guards = Some(site.reach).max(*guards);
+            });
         }
         for (knob, slot) in scan.found.sites.iter().filter_map(|site| site.prints.as_ref()).unique() {
             uses.entry(knob.clone()).or_default().slots.push(*slot);
@@ -110,13 +113,15 @@ impl<'a> Axes<'a> {
         let is_only_a_condition = !is_printed
             && !LIST.is_match(path.last())
             && uses.tests.iter().filter(|test| ***test != Test::Equals(Value::Null)).eq([&&Test::Truthy]);
-        let is_namespace =
-            uses.slots.contains(&Slot::Namespace) || (NAMESPACE.is_match(path.last()) && !uses.slots.is_empty());
+        let own = self.start.renderer.options.namespace.as_str();
+        let is_used_as_one = !uses.slots.is_empty() || uses.tests.contains(&&Test::Equals(own.into()));
+        let is_namespace = uses.slots.contains(&Slot::Namespace) || (NAMESPACE.is_match(path.last()) && is_used_as_one);
         let states = match now {
             Value::Bool(flag) => vec![(!flag).into()],
-            Value::Null if is_switch || (is_only_a_condition && uses.guards_much) => vec![true.into(), false.into()],
+            Value::Null if is_switch || (is_only_a_condition && uses.guards >= Some(Reach::Program)) => {
+                vec![true.into(), false.into()]
+            }
             Value::Null | Value::String(_) if is_namespace => {
-                let own = self.start.renderer.options.namespace.as_str();
                 let is_own_already = uses.slots.contains(&Slot::Namespace) && !Values::is_truthy(now);
                 let same = (!is_own_already).then(|| own.into());
                 return with_made_up(same.into_iter().collect(), make_up(MADE_UP_NAMESPACE).into());
@@ -131,7 +136,16 @@ impl<'a> Axes<'a> {
         if states.is_empty() && is_name && has_parent && (now.is_string() || now.is_null()) {
             return with_made_up(states, make_up(MADE_UP_NAME).into());
         }
+        // Some features are on once they are told what to work on, as a backup is given its bucket.
+        let switches_much = uses.tests.contains(&&Test::Truthy) && uses.guards >= Some(Reach::Workload);
+        if states.is_empty() && switches_much && *now == json!("") {
+            return Axis { states: vec![self.filler(path)], made_up: None };
+        }
         Axis { states, made_up: None }
+    }
+
+    fn filler(&self, path: &ValuePath) -> Value {
+        if self.hints.is_url(path) { URL_FILLER } else { FILLER }.into()
     }
 
     fn choices(&self, path: &ValuePath, now: &Value, uses: &Uses) -> Vec<Value> {
@@ -140,6 +154,7 @@ impl<'a> Axes<'a> {
             match test {
                 Test::Equals(literal) if !literal.is_null() && !now.is_array() => scalars.push(literal.clone()),
                 Test::Above(bound) => scalars.push(bound.saturating_add((!test.passes(now)).into()).into()),
+                Test::Truthy if *now == json!(0) => scalars.push(1.into()),
                 Test::Has(item) if !item.is_null() => items.push(item.clone()),
                 _ => {}
             }
@@ -170,9 +185,7 @@ impl<'a> Axes<'a> {
             found.extend(self.hints.samples(path).filter(|sample| must || sample.is_boolean()).cloned());
             found.extend(match self.start.state(knob) {
                 Value::Bool(flag) => Some((!flag).into()),
-                Value::Null | Value::String(_) if must => {
-                    Some(if self.hints.is_url(path) { URL_FILLER } else { FILLER }.into())
-                }
+                Value::Null | Value::String(_) if must => Some(self.filler(path)),
                 _ => None,
             });
         }

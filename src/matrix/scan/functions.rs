@@ -30,6 +30,9 @@ pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
             (Term::Dict(entries), Some(key)) => Condition::Fixed(entries.contains_key(&plain(&key))),
             _ => Condition::Unknown,
         }),
+        ("kindIs" | "typeIs", [Term::Literal(kind), term]) if kind == "bool" => {
+            boolean(Condition::any([true, false].map(|flag| term.equals(&Term::Literal(flag.into())))))
+        }
         ("index" | "get", [map, keys @ ..]) => fields(map, keys),
         ("dig", [keys @ .., Term::Literal(Value::Bool(fallback)), map]) => {
             let differs = fields(map, keys).equals(&Term::Literal((!fallback).into()));

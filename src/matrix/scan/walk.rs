@@ -213,6 +213,10 @@ impl<'a> Walker<'a> {
                     _ => Term::Unknown,
                 })
             }
+            (Operand::Word("index" | "get"), [map, key @ Term::Value(path)]) if self.has_key(map, path) => {
+                let entries = self.turns(map).into_iter();
+                Term::parts(entries.map(|(_, name, entry)| (key.equals(&name), entry)))
+            }
             (Operand::Word("required"), [_, term]) => {
                 frame.output.push((frame.guard.and(&is_unset(term)), Term::Failure));
                 term.clone()
@@ -231,6 +235,15 @@ impl<'a> Walker<'a> {
             (Operand::Word(function), _) => functions::call(function, args),
             _ => Term::Unknown,
         }
+    }
+
+    /// Whether a value picks one of a map's entries, as in `index .Values.providers .Values.provider`.
+    fn has_key(&self, map: &Term<'a>, key: &ValuePath) -> bool {
+        self.base.get(key).as_str().is_some_and(|key| match map {
+            Term::Dict(entries) => entries.contains_key(key),
+            Term::Value(path) => self.base.keys(path).into_iter().any(|known| known == key),
+            _ => false,
+        })
     }
 
     fn include(&mut self, name: &Term<'a>, context: &Term<'a>) -> Term<'a> {
