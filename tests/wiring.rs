@@ -117,6 +117,14 @@ fn a_pod_that_names_the_wrong_account_is_one_finding() {
 }
 
 #[test]
+fn all_that_an_absent_account_lacks_is_one_finding() {
+    let pod = "spec: {serviceAccountName: stranger, containers: [{name: a, image: kubectl,\n  \
+        command: [sh, -c, 'kubectl get nodes; kubectl delete secret b']}]}";
+    let report = audit(&[], &object("v1", "Pod", "extra", pod), "");
+    expect(&report, "high missing-account, high missing-permission", "secrets");
+}
+
+#[test]
 fn an_account_that_a_value_names_is_the_users_unless_the_chart_should_create_it() {
     let by_value = [(RUNS_AS, "serviceAccountName: {{ .Values.serviceAccount.name }}")];
     let verdict = "info missing-account, low unused-account";

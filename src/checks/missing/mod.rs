@@ -98,7 +98,7 @@ fn cause(graph: &Graph, identity: &Identity, usage: &Usage, need: &Need) -> Stri
     let is_stranger_there = namespace.is_some() && bindings.iter().all(|binding| binding.namespace() != namespace);
     if need.is_met(&identity.grants) {
         format!("order {:?}", usage.workload.as_ref().map(|workload| &workload.object.id))
-    } else if !is_helm && bindings.is_empty() && identity.object.is_some() {
+    } else if !is_helm && bindings.is_empty() && (identity.object.is_some() || !graph.is_built_in(&identity.account)) {
         "no binding".to_owned()
     } else if !is_helm {
         format!("{} {} {}", need.asker, need.purpose, need.location)
