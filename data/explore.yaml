@@ -3,6 +3,8 @@
 # Kinds whose every line decides who may do what.
 grantKinds: [Role, ClusterRole, RoleBinding, ClusterRoleBinding, ServiceAccount, SecurityContextConstraints]
 workloadKinds: [Pod, Deployment, DaemonSet, StatefulSet, ReplicaSet, ReplicationController, Job, CronJob, DeploymentConfig, Rollout]
+# Kinds that change what admission asks of pods, and so are tried in pairs with other changes.
+admissionKinds: [Namespace]
 
 # Top-level keys that show an object to be RBAC, where its kind is templated.
 grantSections: [rules, subjects, roleRef, aggregationRule]

@@ -122,6 +122,17 @@ fn turns_on_a_workload_that_waits_for_some_text() {
 }
 
 #[test]
+fn pairs_an_optional_namespace_with_the_pods_that_it_would_refuse() {
+    let namespace = "{{ if .Values.own }}\napiVersion: v1\nkind: Namespace\nmetadata:\n  name: default\n  \
+        labels: {pod-security.kubernetes.io/enforce: baseline}\n{{ end }}";
+    let pod = "{{ if .Values.agent }}\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: agent}\n---\n\
+        apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec: {hostPID: true, containers: [{name: c, image: a}]}\n{{ end }}";
+    let files = [("templates/namespace.yaml", namespace), ("templates/pod.yaml", pod)];
+    let folder = job_chart("{own: false, agent: false}", "", &files);
+    assert_eq!(triggers(&audit_json(folder.path(), &[]).1, "pod-security"), ["agent=true own=true"]);
+}
+
+#[test]
 fn follows_a_script_file_through_tpl() {
     let script = "{{ if eq .Values.mode `wide` }}\nkubectl get nodes\n{{ end }}";
     let ways = [

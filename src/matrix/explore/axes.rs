@@ -138,7 +138,7 @@ impl<'a> Axes<'a> {
         }
         // Some features are on once they are told what to work on, as a backup is given its bucket.
         let switches_much = uses.tests.contains(&&Test::Truthy) && uses.guards >= Some(Reach::Workload);
-        if states.is_empty() && switches_much && *now == json!("") {
+        if states.is_empty() && switches_much && *now == json!("") && !self.hints.has_pattern(path) {
             return Axis { states: vec![self.filler(path)], made_up: None };
         }
         Axis { states, made_up: None }

@@ -35,6 +35,8 @@ pub struct Change {
     pub reach: Option<Reach>,
     /// Whether it turns lines on or off, and is not merely printed.
     pub branches: bool,
+    /// Whether it turns on an object that bears on the pods of every template, as a Namespace does.
+    pub sets_the_stage: bool,
     pub templates: BTreeSet<usize>,
     witnesses: Vec<usize>,
 }
@@ -55,6 +57,7 @@ impl Change {
         let witnesses = touched.iter().filter(|index| Some(site(index).reach) == reach);
         Self {
             branches: touched.iter().any(|index| site(index).guard.knobs().contains(knob)) || row[knob].is_boolean(),
+            sets_the_stage: touched.iter().any(|index| site(index).reach == Reach::Admission),
             templates: touched.iter().map(|index| site(index).template).collect(),
             witnesses: witnesses.unique_by(|index| &site(index).guard).take(MOST_WITNESSES).copied().collect(),
             knob: knob.clone(),

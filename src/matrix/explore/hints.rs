@@ -81,6 +81,10 @@ impl Hints {
         self.schemas(path, false).iter().any(|schema| schema["type"].any_text(&|stated| stated == name))
     }
 
+    pub fn has_pattern(&self, path: &ValuePath) -> bool {
+        self.schemas(path, false).iter().any(|schema| schema.get("pattern").is_some())
+    }
+
     pub fn is_url(&self, path: &ValuePath) -> bool {
         self.schemas(path, false).iter().any(|schema| schema["format"] == "uri")
     }

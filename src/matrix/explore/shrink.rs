@@ -86,6 +86,7 @@ impl Search<'_, '_> {
         let within = self.changes.iter().filter(|change| !core.contains_key(&change.knob));
         let within = within.filter(|change| change.is_within(row));
         let units = within
+            .clone()
             .sorted_by_key(|change| (!is_near(change), Reverse(change.reach)))
             .map(|change| &change.row)
             .collect_vec();
@@ -97,15 +98,36 @@ impl Search<'_, '_> {
             union(kept.map(|(_, unit)| *unit).chain([&core]))
         });
         let one_less = row.keys().map(|dropped| without(row, dropped));
+        let (shared, clean) = self.evidence(symptom, row);
         let is_worth_a_render = |smaller: &Row| {
             smaller.len() < row.len()
+                && !clean.iter().any(|clean| is_subset(smaller, clean))
                 && !self.tried.contains_key(smaller)
                 && model.may_render(&sites, smaller)
                 && !self.would_fail(smaller)
                 && self.has_effect(smaller)
         };
-        let guesses = hunch.and_then(|hunch| union([&core, hunch])).into_iter().chain([core.clone()]);
+        let near = within.filter(|change| change.sets_the_stage || is_near(change)).map(|change| &change.row);
+        let near = union(near).map(|near| near.into_iter().filter(|(knob, _)| shared.contains_key(knob)).collect());
+        let guesses = [hunch, Some(&core), near.as_ref(), Some(&shared)];
+        let guesses = guesses.into_iter().filter_map(|guess| union([&core, guess?]));
         guesses.chain(cuts).chain(one_less).find(is_worth_a_render)
+    }
+
+    /// The part of the row that all rows with the symptom share, and the rows with nothing like it.
+    /// A part of one of those is taken not to show it either.
+    fn evidence(&self, symptom: &Symptom, row: &Row) -> (Row, Vec<&Row>) {
+        let (mut shared, mut clean) = (row.clone(), Vec::new());
+        for (other, found) in self.tried.iter().filter_map(|(other, outcome)| Some((other, outcome.as_ref().ok()?))) {
+            if found.contains(symptom) {
+                shared.retain(|knob, state| other.get(knob) == Some(state));
+            } else if !hands_over(other)
+                && found.iter().all(|found| (found.rule, &found.location) != (symptom.rule, &symptom.location))
+            {
+                clean.push(other);
+            }
+        }
+        (shared, clean)
     }
 
     /// The settings without which the finding's line would not render, or the chart would fail.

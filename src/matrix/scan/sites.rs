@@ -27,6 +27,7 @@ const FLOW_COLUMN: usize = usize::MAX / 2;
 pub struct Facts {
     grant_kinds: Vec<String>,
     workload_kinds: Vec<String>,
+    admission_kinds: Vec<String>,
     grant_sections: Vec<String>,
     keys: HashMap<Reach, Vec<String>>,
     idle_keys: Vec<String>,
@@ -46,6 +47,8 @@ pub enum Reach {
     Object,
     /// What a container runs.
     Program,
+    /// What admission asks of pods.
+    Admission,
     /// Whether or where a workload exists.
     Workload,
     Grants,
@@ -179,6 +182,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             "kind" if is_top && is(&FACTS.grant_kinds, value) => Reach::Grants,
             // A templated kind is most often a choice between the kinds of workload or of role.
             "kind" if is_top && (is(&FACTS.workload_kinds, value) || value.is_empty()) => Reach::Workload,
+            "kind" if is_top && is(&FACTS.admission_kinds, value) => Reach::Admission,
             "kind" if is_top => Reach::Object,
             _ if is_top && is(&FACTS.grant_sections, key) => Reach::Grants,
             _ => self.object,
