@@ -25,14 +25,14 @@ pub(super) fn apply(graph: &Graph, own: &Overlay, findings: &mut [Finding]) {
                 .any(|test| test(graph, own, finding))
                 || keeps_cluster_rules(finding)
         };
-        let is_incomplete = (changes_scope && is_out_of_scope())
-            || sets_a_refused_field(own, finding)
-            || meets_another_charts_platform(graph, finding);
-        let reason = is_incomplete.then_some(INCOMPLETE);
-        if let Some(reason) = reason.or(sorts_by_a_made_up_name(graph, own, finding).then_some(BY_CHANCE)) {
-            finding.severity = Severity::Medium;
-            finding.message += reason;
-        }
+        let reason = match finding.rule {
+            "missing-account" if sorts_by_a_made_up_name(graph, own, finding) => BY_CHANCE,
+            "scc-denied" if meets_another_charts_platform(graph, finding) => INCOMPLETE,
+            _ if (changes_scope && is_out_of_scope()) || sets_a_refused_field(own, finding) => INCOMPLETE,
+            _ => continue,
+        };
+        finding.severity = Severity::Medium;
+        finding.message += reason;
     }
 }
 
@@ -47,10 +47,7 @@ fn sorts_by_a_made_up_name(graph: &Graph, own: &Overlay, finding: &Finding) -> b
     // An account named after its pod sorts later under every name.
     let is_named_apart = !account.id.name.starts_with(&pod.id.name);
     let mut names = own.sets.values().filter_map(|value| value.as_str());
-    finding.rule == "missing-account"
-        && is_tied
-        && is_named_apart
-        && names.any(|name| pod.id.name.contains(name) || account.id.name.contains(name))
+    is_tied && is_named_apart && names.any(|name| pod.id.name.contains(name) || account.id.name.contains(name))
 }
 
 /// One subchart's switch for OpenShift makes the whole release count as being there; the others have their own.
@@ -60,9 +57,7 @@ fn meets_another_charts_platform(graph: &Graph, finding: &Finding) -> bool {
         constraint.is(scc::GROUP, scc::KIND)
             && (constraint.owner != Owner::Release || constraint.chart_folder() == pod.chart_folder())
     };
-    finding.rule == "scc-denied"
-        && graph.knowledge.admission.platform.is_none()
-        && !graph.release.all_objects().any(is_of_this_chart)
+    graph.knowledge.admission.platform.is_none() && !graph.release.all_objects().any(is_of_this_chart)
 }
 
 /// A value that is passed straight into the pod, such as `hostNetwork`, and that the pod's other fields rule out.
