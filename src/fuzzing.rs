@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::graph::{Graph, Knowledge};
+use crate::analysis::{ExternalFacts, ReleaseAnalysis};
 use crate::manifest::{Document, Origin, Release, parse_stream, yaml};
 use crate::matrix::scan::Scan;
 use crate::needs::helm::Revision;
@@ -16,7 +16,7 @@ use crate::render::{Chart, Helm, Overlay, RenderOptions, Renderer, UserValues, V
 use crate::scratch::Scratch;
 use crate::{checks, text};
 
-static KNOWLEDGE: LazyLock<Arc<Knowledge>> = LazyLock::new(Arc::default);
+static EXTERNAL: LazyLock<Arc<ExternalFacts>> = LazyLock::new(Arc::default);
 
 pub fn target(name: &str) -> Option<fn(&[u8])> {
     match name {
@@ -81,7 +81,7 @@ fn evaluate_script(input: &[u8]) {
     let release = Release::new("demo", "apps", &[Arc::new(Document::from_value(pod, origin()))], &[]);
     let revision = Revision { release: &release, policy: &Policy::default() };
     for workload in release.workloads() {
-        needs::of_workload(&workload, revision, &KNOWLEDGE.profiles).ok();
+        needs::of_workload(&workload, revision, &EXTERNAL.profiles).ok();
     }
 }
 
@@ -96,11 +96,11 @@ fn read_logs(input: &[u8]) {
 fn check_manifests(input: &[u8]) {
     let Ok(documents) = parse_stream("fuzz.yaml", &text::decode(input)) else { return };
     let release = Release::new("demo", "apps", &documents, &[]);
-    let Ok(graph) = Graph::new(release, Values::default(), KNOWLEDGE.clone()) else { return };
-    let over_matrix = checks::on_matrix(&[&graph]).into_iter().map(|(_, finding)| finding);
-    for mut finding in checks::on_variant(&graph).into_iter().chain(over_matrix) {
+    let Ok(analysis) = ReleaseAnalysis::new(release, Values::default(), EXTERNAL.clone()) else { return };
+    let over_matrix = checks::on_matrix(&[&analysis]).into_iter().map(|(_, finding)| finding);
+    for mut finding in checks::on_variant(&analysis).into_iter().chain(over_matrix) {
         if let Some(finish) = finding.finish.take() {
-            finish(&mut finding, &graph);
+            finish(&mut finding, &analysis);
         }
     }
 }

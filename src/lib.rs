@@ -1,16 +1,18 @@
 //! A least-privilege auditor for Helm charts. The command line is the public interface.
 
 mod admission;
+mod analysis;
 mod audit;
 mod boundary;
 mod checks;
 mod cli;
+mod diff;
 mod error;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
-mod graph;
+mod input;
 mod limits;
 mod manifest;
 mod matrix;
@@ -19,6 +21,7 @@ mod rbac;
 mod render;
 mod report;
 mod scratch;
+mod suggest;
 mod text;
 
 /// Runs the command line of this process and gives its exit status.

@@ -8,7 +8,7 @@ use super::{Job, Merged, Run, Survey, temper};
 use crate::checks::{self, Family, Finding};
 use crate::error::Result;
 use crate::matrix::explore::{self, Outcome, Symptom};
-use crate::matrix::handover::undone;
+use crate::matrix::user_managed::undone;
 use crate::matrix::{Provenance, Variant};
 use crate::text;
 
@@ -28,8 +28,8 @@ impl Job {
             run.variant.provenance == Provenance::Probe && own.any(|(path, value)| undone(path, value).is_some());
         let found = run.outcome.iter().flat_map(|evaluation| &evaluation.findings);
         let mut found = found.filter(|finding| !is_handed_over || !is_excess(finding)).cloned().collect_vec();
-        if let Some(graph) = run.graph().filter(|_| run.variant.provenance.is_explored()) {
-            temper::apply(graph, &run.variant.overlay.without(&self.declared.base), &mut found);
+        if let Some(analysis) = run.analysis().filter(|_| run.variant.provenance.is_explored()) {
+            temper::apply(analysis, &run.variant.overlay.without(&self.declared.base), &mut found);
         }
         found
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Run, Target};
 use crate::checks::{self, Family, Finding, Severity};
 use crate::error::Result;
-use crate::matrix::handover::all_undone;
+use crate::matrix::user_managed::all_undone;
 use crate::render::{Overlay, ValuePath};
 use crate::text;
 
@@ -26,9 +26,9 @@ fn may_be_excused(finding: &Finding) -> bool {
 pub fn excuse(target: &Target, runs: &[Run], by_run: &mut [Vec<Finding>]) -> Result<()> {
     let Some(renderer) = target.renderer() else { return Ok(()) };
     let undone_in = |(run, findings): (&Run, &Vec<Finding>)| {
-        run.graph()
+        run.analysis()
             .filter(|_| findings.iter().any(may_be_excused))
-            .map(|graph| all_undone(&graph.values))
+            .map(|analysis| all_undone(&analysis.values))
             .unwrap_or_default()
     };
     let undone: Vec<Undone> = runs.iter().zip(&*by_run).map(undone_in).collect();

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::Run;
 use super::explore::{is_excess, resources};
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{Finding, Severity};
-use crate::graph::Graph;
 use crate::manifest::Location;
 use crate::matrix::{Provenance, Variant};
 use crate::rbac::Account;
@@ -49,9 +49,9 @@ struct Shape {
     permissions: BTreeSet<(String, String, Option<String>)>,
 }
 
-fn shape(finding: &Finding, graph: &Graph) -> Shape {
+fn shape(finding: &Finding, analysis: &ReleaseAnalysis) -> Shape {
     let template_of =
-        |account: &Account| graph.release.get(&account.object_ref()).map(|o| o.location()).ok_or(account.clone());
+        |account: &Account| analysis.release.get(&account.object_ref()).map(|o| o.location()).ok_or(account.clone());
     Shape {
         rule: finding.rule,
         severity: finding.severity,
@@ -87,13 +87,13 @@ pub fn merge(runs: &[Run], by_run: Vec<Vec<Finding>>) -> Vec<Merged> {
     // Made-up names come last, so that a finding is told in real ones wherever it can be.
     let is_probe = |index: usize| runs[index].variant.provenance == Provenance::Probe;
     for (index, findings) in by_run.into_iter().enumerate().sorted_by_key(|(index, _)| is_probe(*index)) {
-        let Some(graph) = runs[index].graph() else { continue };
+        let Some(analysis) = runs[index].analysis() else { continue };
         let present: HashSet<Key> = findings.iter().map(key).collect();
         for finding in findings {
             let neighbours = by_line.entry((finding.rule, finding.location.clone())).or_default();
             let exact = by_key.get(&key(&finding)).copied();
             let is_here = |at: usize| present.contains(&key(&merged[at].finding));
-            let renamed = || by_shape.get(&shape(&finding, graph)).copied().filter(|at| !is_here(*at));
+            let renamed = || by_shape.get(&shape(&finding, analysis)).copied().filter(|at| !is_here(*at));
             let explains = |&&(at, first): &&(usize, usize)| {
                 let earlier = (&merged[at].finding, &runs[first].variant);
                 is_explained_by(earlier, (&finding, &runs[index].variant), is_here(at))
@@ -102,7 +102,7 @@ pub fn merge(runs: &[Run], by_run: Vec<Vec<Finding>>) -> Vec<Merged> {
             let at = exact.or_else(renamed).or_else(on_same_line).unwrap_or(merged.len());
             if at == merged.len() {
                 by_key.insert(key(&finding), at);
-                by_shape.entry(shape(&finding, graph)).or_insert(at);
+                by_shape.entry(shape(&finding, analysis)).or_insert(at);
                 merged.push(Merged::new(finding, Vec::new()));
             } else if exact.is_some() && !is_probe(index) {
                 merged[at].finding.permissions.extend(finding.permissions);
@@ -116,8 +116,8 @@ pub fn merge(runs: &[Run], by_run: Vec<Vec<Finding>>) -> Vec<Merged> {
         }
     }
     for Merged { finding, runs: showing, .. } in &mut merged {
-        if let (Some(finish), Some(graph)) = (finding.finish.take(), runs[showing[0]].graph()) {
-            finish(finding, graph);
+        if let (Some(finish), Some(analysis)) = (finding.finish.take(), runs[showing[0]].analysis()) {
+            finish(finding, analysis);
         }
     }
     merged

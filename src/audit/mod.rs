@@ -1,9 +1,8 @@
 //! One input, start to finish: its variants rendered and checked, and the findings merged and filtered.
 
-mod compare;
 mod explore;
 mod handover;
-mod merge;
+pub mod merge;
 mod secrets;
 mod suppress;
 mod target;
@@ -17,14 +16,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-pub use compare::{AccessChange, Comparison, Side, Sides, UpgradeVerdict};
 pub use merge::Merged;
 pub use suppress::{Suppression, SuppressionSpec};
 pub use target::{Evaluation, Source, Target};
 
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{self, Severity};
 use crate::error::{Failure, Result};
-use crate::graph::Graph;
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Provenance, Variant};
 use crate::text;
@@ -48,8 +46,8 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn graph(&self) -> Option<&Graph> {
-        self.outcome.as_ref().ok().map(|evaluation| &evaluation.graph)
+    pub fn analysis(&self) -> Option<&ReleaseAnalysis> {
+        self.outcome.as_ref().ok().map(|evaluation| &evaluation.analysis)
     }
 }
 
@@ -63,14 +61,14 @@ pub struct Survey {
 
 impl Survey {
     /// The variants that rendered, without those whose names we made up.
-    pub fn real(&self) -> impl Iterator<Item = (&Variant, &Graph)> {
-        self.real_runs().map(|(index, graph)| (&self.runs[index].variant, graph))
+    pub fn real(&self) -> impl Iterator<Item = (&Variant, &ReleaseAnalysis)> {
+        self.real_runs().map(|(index, analysis)| (&self.runs[index].variant, analysis))
     }
 
     /// The same, each by its index.
-    pub fn real_runs(&self) -> impl Iterator<Item = (usize, &Graph)> {
+    pub fn real_runs(&self) -> impl Iterator<Item = (usize, &ReleaseAnalysis)> {
         let real = self.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe);
-        real.filter_map(|(index, run)| Some((index, run.graph()?)))
+        real.filter_map(|(index, run)| Some((index, run.analysis()?)))
     }
 }
 
@@ -134,10 +132,10 @@ impl Job {
 
     /// Nor has one that renders nothing in any variant.
     fn review_contents(&self, survey: &mut Survey) {
-        let graphs = survey.runs.iter().filter_map(Run::graph).collect_vec();
-        let has_objects = |run: &&Run| run.graph().is_some_and(|graph| !graph.release.objects.is_empty());
+        let analyses = survey.runs.iter().filter_map(Run::analysis).collect_vec();
+        let has_objects = |run: &&Run| run.analysis().is_some_and(|analysis| !analysis.release.objects.is_empty());
         match survey.runs.iter().find(has_objects) {
-            None if !graphs.is_empty() => {
+            None if !analyses.is_empty() => {
                 let help = "pass a chart with values that turn something on, or files with Kubernetes manifests";
                 survey.errors.push(Failure::new(format!("{} holds no Kubernetes objects", self.target.label), help));
             }
@@ -146,15 +144,15 @@ impl Job {
             }
             _ => {}
         }
-        let accounts = graphs.iter().flat_map(|graph| graph.accounts.keys()).unique().collect_vec();
-        let knowledge = &self.target.knowledge;
+        let accounts = analyses.iter().flat_map(|analysis| analysis.accounts.keys()).unique().collect_vec();
+        let external = &self.target.external;
         for declaration in
-            knowledge.declarations.iter().filter(|d| !graphs.is_empty() && !accounts.iter().any(|a| d.is_about(a)))
+            external.declarations.iter().filter(|d| !analyses.is_empty() && !accounts.iter().any(|a| d.is_about(a)))
         {
             let Failure { message, help } = no_such_account(&declaration.account, &accounts);
             survey.notes.push(format!("{}: {message}, so its needs were not checked; {help}.", declaration.location));
         }
-        for observations in knowledge.observations.iter().filter(|seen| seen.accounts().next().is_some()) {
+        for observations in external.observations.iter().filter(|seen| seen.accounts().next().is_some()) {
             if !observations.accounts().any(|account| accounts.contains(&account)) {
                 let seen = text::short_list(observations.accounts(), 3);
                 survey
@@ -162,15 +160,17 @@ impl Job {
                     .push(format!("The logs name none of these accounts, only {seen}; check --release and -n."));
             }
         }
-        let unjudged = |graph: &&Graph| crate::admission::note(&graph.release, &graph.policy, &knowledge.admission);
-        survey.notes.extend(graphs.first().and_then(unjudged));
-        survey.notes.extend(knowledge.observations.iter().flat_map(|observations| observations.notes.iter().cloned()));
+        let unjudged = |analysis: &&ReleaseAnalysis| {
+            crate::admission::note(&analysis.release, &analysis.policy, &external.admission)
+        };
+        survey.notes.extend(analyses.first().and_then(unjudged));
+        survey.notes.extend(external.observations.iter().flat_map(|observations| observations.notes.iter().cloned()));
     }
 
     pub fn judge(&self, survey: Survey) -> Result<Audit> {
         let mut by_run = survey.runs.iter().map(|run| self.findings_of(run)).collect_vec();
-        let (indices, graphs): (Vec<usize>, Vec<&Graph>) = survey.real_runs().unzip();
-        for (at, finding) in checks::on_matrix(&graphs) {
+        let (indices, analyses): (Vec<usize>, Vec<&ReleaseAnalysis>) = survey.real_runs().unzip();
+        for (at, finding) in checks::on_matrix(&analyses) {
             by_run[indices[at]].push(finding);
         }
         for (index, finding) in transitions::findings(&survey) {

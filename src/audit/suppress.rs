@@ -72,7 +72,7 @@ impl Suppression {
     /// Whether a variant renders the annotated object without its annotation, so that nobody has accepted it there.
     fn is_absent_from(&self, run: &Run) -> bool {
         let mut objects =
-            run.graph().into_iter().flat_map(|graph| self.on.iter().filter_map(|id| graph.release.get(id)));
+            run.analysis().into_iter().flat_map(|analysis| self.on.iter().filter_map(|id| analysis.release.get(id)));
         objects.any(|object| object.annotation(ANNOTATION).is_none())
     }
 
@@ -111,7 +111,7 @@ impl Suppression {
 /// The suppressions that objects carry, and a finding for each that is malformed.
 fn annotated(survey: &Survey) -> (Vec<Suppression>, Vec<Finding>) {
     let mut written: BTreeMap<(Location, &str), Vec<ObjectRef>> = BTreeMap::new();
-    let objects = survey.runs.iter().filter_map(Run::graph).flat_map(|graph| &graph.release.objects);
+    let objects = survey.runs.iter().filter_map(Run::analysis).flat_map(|analysis| &analysis.release.objects);
     for (object, text) in objects.filter_map(|object| Some((object as &Object, object.annotation(ANNOTATION)?))) {
         let location = object.locate(&format!("/metadata/annotations/{}", crate::manifest::pointer_token(ANNOTATION)));
         written.entry((location, text)).or_default().push(object.id.clone());

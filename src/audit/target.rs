@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use indicatif::ProgressBar;
 
 use super::secrets;
+use crate::analysis::{ExternalFacts, ReleaseAnalysis};
 use crate::checks::{self, Finding};
 use crate::error::Result;
-use crate::graph::{Graph, Knowledge};
 use crate::manifest::{Document, Lookups, Release};
 use crate::render::{Overlay, Renderer, Values};
 
@@ -18,7 +18,7 @@ pub enum Source {
 }
 
 pub struct Evaluation {
-    pub graph: Graph,
+    pub analysis: ReleaseAnalysis,
     pub findings: Vec<Finding>,
     pub(super) secrets: Vec<String>,
 }
@@ -29,7 +29,7 @@ type Outcome = Result<Result<Arc<Evaluation>, String>>;
 pub struct Target {
     pub label: String,
     pub source: Source,
-    pub knowledge: Arc<Knowledge>,
+    pub external: Arc<ExternalFacts>,
     pub progress: ProgressBar,
     cluster: Vec<Arc<Document>>,
     outcomes: Mutex<HashMap<Overlay, Arc<OnceLock<Outcome>>>>,
@@ -42,14 +42,14 @@ impl Target {
         label: String,
         source: Source,
         cluster: Vec<Arc<Document>>,
-        knowledge: Knowledge,
+        external: ExternalFacts,
         progress: ProgressBar,
     ) -> Self {
         Self {
             label,
             source,
             cluster,
-            knowledge: Arc::new(knowledge),
+            external: Arc::new(external),
             progress,
             outcomes: Mutex::default(),
             fatal: OnceLock::new(),
@@ -70,13 +70,13 @@ impl Target {
             self.outcomes.lock().unwrap_or_else(PoisonError::into_inner).entry(overlay.clone()).or_default().clone();
         let evaluate = || {
             self.fatal.get().cloned().map_or(Ok(()), Err)?;
-            let graph = self.graph(overlay).inspect_err(|failure| drop(self.fatal.set(failure.clone())))?;
-            Ok(graph.map(|graph| {
-                let secrets = self.renderer().map(|renderer| secrets::supplied(renderer, overlay, &graph.release));
+            let analysis = self.analysis(overlay).inspect_err(|failure| drop(self.fatal.set(failure.clone())))?;
+            Ok(analysis.map(|analysis| {
+                let secrets = self.renderer().map(|renderer| secrets::supplied(renderer, overlay, &analysis.release));
                 Arc::new(Evaluation {
-                    findings: checks::on_variant(&graph),
+                    findings: checks::on_variant(&analysis),
                     secrets: secrets.unwrap_or_default(),
-                    graph,
+                    analysis,
                 })
             }))
         };
@@ -84,21 +84,21 @@ impl Target {
     }
 
     /// The release after an upgrade to the next chart version with the same values.
-    pub fn next_revision(&self, overlay: &Overlay) -> Result<Option<Graph>> {
+    pub fn next_revision(&self, overlay: &Overlay) -> Result<Option<ReleaseAnalysis>> {
         let Some(renderer) = self.renderer() else { return Ok(None) };
         let build = |documents: Vec<Arc<Document>>| {
             let release =
                 Release::new(&renderer.options.release, &renderer.options.namespace, &documents, &self.cluster);
-            Graph::new(release, renderer.values(overlay), self.knowledge.clone())
+            ReleaseAnalysis::new(release, renderer.values(overlay), self.external.clone())
         };
         renderer.next_revision(overlay)?.map(build).transpose()
     }
 
-    fn graph(&self, overlay: &Overlay) -> Result<Result<Graph, String>> {
+    fn analysis(&self, overlay: &Overlay) -> Result<Result<ReleaseAnalysis, String>> {
         let build = |name: &str, namespace: &str, documents: &[Arc<Document>], lookups: Lookups, values: Values| {
             let mut release = Release::new(name, namespace, documents, &self.cluster);
             release.lookups = lookups;
-            Graph::new(release, values, self.knowledge.clone())
+            ReleaseAnalysis::new(release, values, self.external.clone())
         };
         let renderer = match &self.source {
             Source::Chart(renderer) => renderer,
@@ -122,11 +122,11 @@ impl Target {
         let with = |lookups| {
             build(&options.release, &options.namespace, &rendered.documents, lookups, renderer.values(overlay))
         };
-        let graph = with(rendered.lookups.clone().unwrap_or_default())?;
-        if rendered.lookups.is_none() && graph.runs_helm_on_itself() {
+        let analysis = with(rendered.lookups.clone().unwrap_or_default())?;
+        if rendered.lookups.is_none() && analysis.runs_helm_on_itself() {
             with(renderer.lookups(overlay)?).map(Ok)
         } else {
-            Ok(Ok(graph))
+            Ok(Ok(analysis))
         }
     }
 }

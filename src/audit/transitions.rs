@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Survey;
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{Finding, upgrade};
-use crate::graph::Graph;
-use crate::matrix::handover::all_undone;
+use crate::matrix::user_managed::all_undone;
 use crate::matrix::{Provenance, Variant};
 use crate::render::ValuePath;
 
@@ -18,7 +18,7 @@ const MOST_NEIGHBOURS: usize = 6;
 struct State<'a> {
     run: usize,
     variant: &'a Variant,
-    graph: &'a Graph,
+    analysis: &'a ReleaseAnalysis,
     /// Values that leave RBAC to the user. A change of these is an admin's job by its nature.
     handed_over: Vec<ValuePath>,
 }
@@ -27,8 +27,8 @@ struct State<'a> {
 pub fn findings(survey: &Survey) -> Vec<(usize, Finding)> {
     let state = |run: usize| {
         let variant = Some(&survey.runs[run].variant).filter(|variant| variant.provenance != Provenance::Probe)?;
-        let graph = survey.runs[run].graph().filter(|graph| upgrade::upgraders(graph).next().is_some())?;
-        Some(State { run, variant, graph, handed_over: all_undone(&graph.values).into_keys().collect() })
+        let analysis = survey.runs[run].analysis().filter(|analysis| upgrade::upgraders(analysis).next().is_some())?;
+        Some(State { run, variant, analysis, handed_over: all_undone(&analysis.values).into_keys().collect() })
     };
     let states = (0..survey.runs.len()).filter_map(state).collect_vec();
     let of_state = |(index, state): (usize, &State)| {
@@ -39,9 +39,9 @@ pub fn findings(survey: &Survey) -> Vec<(usize, Finding)> {
 }
 
 fn simulate(old: &State, new: &State) -> Vec<(usize, Finding)> {
-    let findings = upgrade::to_new_values(old.graph, new.graph, || action(old.variant, new.variant));
+    let findings = upgrade::to_new_values(old.analysis, new.analysis, || action(old.variant, new.variant));
     let place = |finding: Finding| {
-        let is_dropped = finding.object.as_ref().is_some_and(|id| new.graph.release.get(id).is_none());
+        let is_dropped = finding.object.as_ref().is_some_and(|id| new.analysis.release.get(id).is_none());
         (if is_dropped { old.run } else { new.run }, finding)
     };
     findings.into_iter().map(place).collect()

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::Check;
-use crate::graph::Graph;
+use crate::analysis::ReleaseAnalysis;
 use crate::manifest::{Location, Object, ObjectRef};
 use crate::rbac::{Account, Permission};
 use crate::text;
@@ -59,7 +59,7 @@ pub struct Finding {
     /// Findings of one rule and account with the same cause are one, across variants too, and pool their permissions.
     pub cause: String,
     /// Words the message and fix once the permissions have been pooled.
-    pub finish: Option<fn(&mut Finding, &Graph)>,
+    pub finish: Option<fn(&mut Finding, &ReleaseAnalysis)>,
 }
 
 impl Check {

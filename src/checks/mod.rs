@@ -12,7 +12,7 @@ pub use excess::risks;
 pub use finding::{Finding, Fix, Severity};
 pub use least_privilege::paths;
 
-use crate::graph::Graph;
+use crate::analysis::ReleaseAnalysis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Family {
@@ -28,9 +28,9 @@ pub enum Family {
 /// What a check looks at.
 #[derive(Clone, Copy, Debug)]
 pub enum Run {
-    Variant(fn(&Graph) -> Vec<Finding>),
+    Variant(fn(&ReleaseAnalysis) -> Vec<Finding>),
     /// Every variant that rendered. Each finding comes with the index of a variant that shows it.
-    Matrix(fn(&[&Graph]) -> Vec<(usize, Finding)>),
+    Matrix(fn(&[&ReleaseAnalysis]) -> Vec<(usize, Finding)>),
     /// Another check, or the audit itself, reports under this id.
     Elsewhere,
 }
@@ -84,10 +84,10 @@ pub fn no_such_rule(id: &str) -> String {
     format!("there is no rule `{id}`{}", guess.unwrap_or_default())
 }
 
-pub fn on_variant(graph: &Graph) -> Vec<Finding> {
-    all().flat_map(|check| if let Run::Variant(run) = check.run { run(graph) } else { Vec::new() }).collect()
+pub fn on_variant(analysis: &ReleaseAnalysis) -> Vec<Finding> {
+    all().flat_map(|check| if let Run::Variant(run) = check.run { run(analysis) } else { Vec::new() }).collect()
 }
 
-pub fn on_matrix(graphs: &[&Graph]) -> Vec<(usize, Finding)> {
-    all().flat_map(|check| if let Run::Matrix(run) = check.run { run(graphs) } else { Vec::new() }).collect()
+pub fn on_matrix(analyses: &[&ReleaseAnalysis]) -> Vec<(usize, Finding)> {
+    all().flat_map(|check| if let Run::Matrix(run) = check.run { run(analyses) } else { Vec::new() }).collect()
 }

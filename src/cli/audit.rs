@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::installer::Installer;
-use super::jobs::Jobs;
-use super::options::Options;
 use super::output::ReportOptions;
 use crate::error::Result;
+use crate::input::{Installer, Jobs, Options};
 use crate::report::Report;
 
 #[derive(clap::Args)]

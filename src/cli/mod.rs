@@ -1,16 +1,11 @@
 //! The command line: one file per subcommand, and what they share.
 
 mod audit;
-mod config;
 mod diff;
 mod graph;
 mod init;
-mod inputs;
-mod installer;
-mod jobs;
 mod needs;
 mod objects;
-mod options;
 mod output;
 mod rules;
 mod suggest;
@@ -75,7 +70,9 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::Graph(args) => graph::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::Init(args) => init::run(&args),
-        Command::Schema => output::print(&crate::report::json(&schemars::schema_for!(config::Spec))).map(|()| 0),
+        Command::Schema => {
+            output::print(&crate::report::json(&schemars::schema_for!(crate::input::config::Spec))).map(|()| 0)
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "helm-rbac", &mut script);

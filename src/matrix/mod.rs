@@ -2,9 +2,9 @@
 
 mod declared;
 pub mod explore;
-pub mod handover;
 mod pairwise;
 pub mod scan;
+pub mod user_managed;
 mod variant;
 
 pub use declared::{Declared, MatrixSpec, OverlaySpec};

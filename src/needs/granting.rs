@@ -2,12 +2,9 @@
 
 use itertools::Itertools;
 
-use super::{Matching, Need};
+use super::{Matching, Need, Purpose};
 use crate::manifest::{Object, ObjectRef, Owner};
 use crate::rbac::{GROUP, Permission, Policy, Role};
-
-pub const ROLE_PURPOSE: &str = "to write a role, since the API server lets nobody grant what they do not hold";
-pub const BINDING_PURPOSE: &str = "to write a binding, since the API server lets nobody grant what they do not hold";
 
 /// What writing `object` needs beyond the verb itself. `named` is false for a POST, which no pinned `escalate` covers.
 pub fn needs_to_write(object: &Object, policy: &Policy, asker: &str, named: bool) -> Vec<Need> {
@@ -21,8 +18,11 @@ pub fn needs_to_write(object: &Object, policy: &Policy, asker: &str, named: bool
         object: Some(object.id.clone()),
         ..Need::new(permission, asker, purpose, object.location())
     };
-    let hold = |permissions: Vec<Permission>, instead: Permission, purpose| {
-        permissions.into_iter().map(|held| need(held, Matching::Holding, vec![instead.clone()], purpose)).collect()
+    let hold = |permissions: Vec<Permission>, instead: Permission, purpose: Purpose| {
+        permissions
+            .into_iter()
+            .map(|held| need(held, Matching::Holding, vec![instead.clone()], purpose.clone()))
+            .collect()
     };
     if let Some(role) = policy.role(&object.id) {
         let escalate = on_role("escalate", &object.id, scope).named(named.then_some(&object.id.name));
@@ -30,16 +30,16 @@ pub fn needs_to_write(object: &Object, policy: &Policy, asker: &str, named: bool
         return hold(
             if role.selectors().is_empty() { granted(role, scope) } else { everything() },
             escalate,
-            ROLE_PURPOSE,
+            Purpose::GrantRole,
         );
     }
     let Some(binding) = policy.binding(&object.id) else { return Vec::new() };
     let bind = on_role("bind", &binding.role, scope);
     match policy.role(&binding.role) {
-        Some(role) if role.object.owner == Owner::Release => hold(granted(role, scope), bind, BINDING_PURPOSE),
+        Some(role) if role.object.owner == Owner::Release => hold(granted(role, scope), bind, Purpose::GrantBinding),
         Some(role) if role.rules.is_empty() => Vec::new(),
-        Some(role) => vec![need(bind, Matching::Request, granted(role, scope), BINDING_PURPOSE)],
-        None => vec![need(bind, Matching::Request, Vec::new(), BINDING_PURPOSE)],
+        Some(role) => vec![need(bind, Matching::Request, granted(role, scope), Purpose::GrantBinding)],
+        None => vec![need(bind, Matching::Request, Vec::new(), Purpose::GrantBinding)],
     }
 }
 

@@ -1,5 +1,7 @@
 //! A permission that something needs, with the reason; and the gaps in what we know.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use crate::manifest::{Location, ObjectRef};
@@ -29,6 +31,49 @@ pub enum Matching {
     Holding,
 }
 
+/// What a request is for. Logic may match on the named purposes; the words of the others are only shown.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Purpose {
+    /// Helm reads or writes an object of the chart.
+    Apply,
+    /// The escalation check on the write of a role.
+    GrantRole,
+    /// The escalation check on the write of a binding.
+    GrantBinding,
+    /// Helm 4 waits by watching a whole kind.
+    Watch,
+    /// Helm asks this only once another version of the chart adds or drops an object.
+    LaterVersion,
+    /// As it continues "ASKER needs it ...": "for --resources=roles", "to wait for the Deployment".
+    /// It never quotes a whole command line, which may hold a secret.
+    Described(String),
+}
+
+impl<T: AsRef<str>> From<T> for Purpose {
+    fn from(words: T) -> Self {
+        Self::Described(words.as_ref().to_owned())
+    }
+}
+
+impl From<&Purpose> for Purpose {
+    fn from(purpose: &Purpose) -> Self {
+        purpose.clone()
+    }
+}
+
+impl fmt::Display for Purpose {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Apply => "to apply the chart's objects",
+            Self::GrantRole => "to write a role, since the API server lets nobody grant what they do not hold",
+            Self::GrantBinding => "to write a binding, since the API server lets nobody grant what they do not hold",
+            Self::Watch => "for Helm 4's status watcher, which reads the whole kind and cannot be pinned by name",
+            Self::LaterVersion => "when a later version adds or drops an object",
+            Self::Described(words) => words,
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Need {
     pub permission: Permission,
@@ -38,10 +83,7 @@ pub struct Need {
     pub alternatives: Vec<Vec<Permission>>,
     /// Who asks, as the subject of a sentence: "kubectl rollout status", "kube-state-metrics".
     pub asker: String,
-    /// What for, as it continues "ASKER needs it ...": "for --resources=roles", "to wait for the Deployment".
-    /// It never quotes a whole command line, which may hold a secret. Unmet needs with the same asker,
-    /// purpose and location make one finding.
-    pub purpose: String,
+    pub purpose: Purpose,
     /// The object that the request is about, if the release has it.
     pub object: Option<ObjectRef>,
     pub location: Location,
@@ -54,7 +96,7 @@ impl Need {
     pub fn new(
         permission: Permission,
         asker: impl Into<String>,
-        purpose: impl Into<String>,
+        purpose: impl Into<Purpose>,
         location: Location,
     ) -> Self {
         Self {
@@ -76,12 +118,12 @@ impl Need {
 
     /// Whether Helm asks this only once another version of the chart adds or drops an object.
     pub fn is_for_later_versions(&self) -> bool {
-        self.purpose == super::helm::LATER_PURPOSE
+        self.purpose == Purpose::LaterVersion
     }
 
     /// Whether the escalation check asks this, on the write of a role or binding.
     pub fn is_for_granting(&self) -> bool {
-        [super::granting::ROLE_PURPOSE, super::granting::BINDING_PURPOSE].contains(&&*self.purpose)
+        matches!(self.purpose, Purpose::GrantRole | Purpose::GrantBinding)
     }
 
     pub fn is_served_by(&self, grant: &Grant) -> bool {

@@ -8,9 +8,9 @@ use sha2::{Digest, Sha256};
 
 use super::model::{AccountEntry, Change, Coverage, Entry, Report, VariantEntry};
 use super::repository_path;
+use crate::analysis::{Completeness, Identity};
 use crate::audit::{Audit, Job, Merged, Suppression, Survey};
 use crate::checks::STALE_SUPPRESSION;
-use crate::graph::{Completeness, Identity};
 use crate::matrix::short_form;
 use crate::render::Renderer;
 use crate::text;
@@ -162,7 +162,7 @@ fn fingerprint(entry: &Entry, seen: &mut HashMap<String, usize>) -> String {
 /// Each account at its least known, over the variants in which something uses it.
 fn accounts(survey: &Survey, input: &str) -> Vec<AccountEntry> {
     let mut by_account: BTreeMap<_, Vec<&Identity>> = BTreeMap::new();
-    for (account, identity) in survey.real().flat_map(|(_, graph)| &graph.accounts) {
+    for (account, identity) in survey.real().flat_map(|(_, analysis)| &analysis.accounts) {
         by_account.entry(account).or_default().push(identity);
     }
     let entry = |identities: Vec<&Identity>| {
@@ -183,7 +183,7 @@ fn accounts(survey: &Survey, input: &str) -> Vec<AccountEntry> {
 }
 
 fn coverage(renderer: &Renderer, survey: &Survey, input: &str) -> Coverage {
-    let objects = survey.runs.iter().filter_map(|run| run.graph()).flat_map(|graph| &graph.release.objects);
+    let objects = survey.runs.iter().filter_map(|run| run.analysis()).flat_map(|analysis| &analysis.release.objects);
     let origins = objects
         .unique_by(|object| std::sync::Arc::as_ptr(&object.document))
         .map(|object| &object.document.origin)

@@ -3,11 +3,17 @@
 use itertools::Itertools;
 
 use super::model::{AccountChange, Change, Changes, Report, UpgradeEntry};
-use crate::audit::{AccessChange, Comparison, Side, UpgradeVerdict};
+use crate::diff::{AccessChange, Comparison, Review, Side, UpgradeVerdict};
 
 impl Report {
+    pub fn of_review(review: &Review) -> Self {
+        let mut report = Self::of_comparison(&review.comparison, review.config_changes.clone(), review.notes.clone());
+        review.disguise.iter().for_each(|(copy, original)| report.rename_folder(copy, original));
+        report
+    }
+
     /// `config` has the edits to the config, and `notes` what else a reviewer should know of the two sides.
-    pub fn of_comparison(comparison: &Comparison, config: Vec<String>, notes: Vec<String>) -> Self {
+    fn of_comparison(comparison: &Comparison, config: Vec<String>, notes: Vec<String>) -> Self {
         let mut changes = Changes {
             config: comparison.hidden.iter().cloned().chain(config).unique().collect(),
             notes: notes.into_iter().chain(comparison.notes.iter().cloned()).unique().collect(),
@@ -55,7 +61,7 @@ impl Report {
     }
 
     /// Shows each path that starts with `from`, a scratch copy of the base, as starting with `to`.
-    pub fn rename_folder(&mut self, from: &str, to: &str) {
+    fn rename_folder(&mut self, from: &str, to: &str) {
         let rename = |text: &mut String| *text = text.replace(from, to);
         for entry in self.findings.iter_mut().chain(&mut self.suppressed) {
             entry.location.file = entry.location.file.replace(from, to).into();

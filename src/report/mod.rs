@@ -2,11 +2,15 @@
 
 mod build;
 mod changes;
+pub mod frozen_matrix;
 mod github;
 mod gitlab;
+pub mod listing;
 pub mod markdown;
 mod model;
+pub mod picture;
 mod sarif;
+pub mod suggestion;
 pub mod table;
 
 pub use model::{AccountChange, AccountEntry, Entry, Report};

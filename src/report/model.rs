@@ -4,10 +4,10 @@ use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::Style;
+use crate::analysis::Completeness;
 use crate::checks::upgrade::Verdict;
 use crate::checks::{Fix, Severity};
 use crate::error::Failure;
-use crate::graph::Completeness;
 use crate::manifest::{Location, ObjectRef};
 use crate::needs::Gap;
 use crate::rbac::{Account, Permission};

@@ -7,8 +7,8 @@ use textwrap::core::Word;
 
 use super::model::{Change, Changes, Entry, Report};
 use super::{Style, inert};
+use crate::analysis::Completeness;
 use crate::checks::Severity;
-use crate::graph::Completeness;
 use crate::text;
 
 const INDENT: &str = "   ";

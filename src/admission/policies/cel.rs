@@ -4,14 +4,14 @@ use std::cell::Cell;
 
 use serde_json::Value;
 
-use super::Request;
+use super::AdmissionRequest;
 use super::scope::{all, any};
 use crate::manifest::Json;
 
 /// The most subexpressions that are looked at, which also ends variables that refer to themselves.
 const STEPS: usize = 200;
 
-pub(super) fn holds(expression: &str, variables: &[Value], request: &Request) -> Option<bool> {
+pub(super) fn holds(expression: &str, variables: &[Value], request: &AdmissionRequest) -> Option<bool> {
     Evaluator { variables, request: Some(request), steps: Cell::new(STEPS) }.truth(expression, None)
 }
 
@@ -31,7 +31,7 @@ type Bound<'a> = Option<(&'a str, &'a Value)>;
 
 struct Evaluator<'a> {
     variables: &'a [Value],
-    request: Option<&'a Request>,
+    request: Option<&'a AdmissionRequest>,
     steps: Cell<usize>,
 }
 
@@ -156,7 +156,7 @@ mod tests {
             ("variables.x", None),
             ("((é'", None),
         ] {
-            assert_eq!(holds(expression, &variables, &Request::any_pod()), expected, "{expression}");
+            assert_eq!(holds(expression, &variables, &AdmissionRequest::any_pod()), expected, "{expression}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::scope::matches;
-use super::{Request, Scope};
+use super::{AdmissionRequest, Scope};
 use crate::manifest::Json;
 
 /// A list of conditions, or a map with `any` and `all`. With none, it always holds.
@@ -13,7 +13,7 @@ pub(super) fn scope(conditions: &Value) -> Scope<'_> {
     Scope::All(each("").into_iter().chain(each("/all")).chain(alternatives).collect())
 }
 
-pub(super) fn holds(condition: &Value, request: &Request) -> Option<bool> {
+pub(super) fn holds(condition: &Value, request: &AdmissionRequest) -> Option<bool> {
     let (keys, values) = (resolve(&condition["key"], request)?, resolve(&condition["value"], request)?);
     let mut listed = keys.iter().map(|key| values.iter().any(|value| matches(value, key)));
     match condition.text("/operator")?.to_lowercase().as_str() {
@@ -26,7 +26,7 @@ pub(super) fn holds(condition: &Value, request: &Request) -> Option<bool> {
 }
 
 /// The strings that an operand stands for.
-fn resolve(operand: &Value, request: &Request) -> Option<Vec<String>> {
+fn resolve(operand: &Value, request: &AdmissionRequest) -> Option<Vec<String>> {
     match operand {
         Value::Array(items) => {
             Some(items.iter().map(|item| resolve(item, request)).collect::<Option<Vec<_>>>()?.concat())

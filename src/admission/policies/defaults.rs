@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Request, Rule, Syntax, descendants, texts};
+use super::{AdmissionRequest, Rule, Syntax, descendants, texts};
 use crate::admission::pod::CONTAINER_LISTS;
 use crate::admission::{Cluster, Pod};
 use crate::manifest::Json;
@@ -124,7 +124,9 @@ fn in_cel(rule: &Rule) -> Vec<Mutation> {
 pub fn fill_in(cluster: &Cluster, pod: &mut Pod) {
     let mut request = None;
     for rule in cluster.rules().iter().filter(|rule| !rule.validates) {
-        if rule.applies_to(request.get_or_insert_with(|| Request::creating(pod, cluster.release))) != Some(true) {
+        if rule.applies_to(request.get_or_insert_with(|| AdmissionRequest::creating(pod, cluster.release)))
+            != Some(true)
+        {
             continue;
         }
         for mutation in mutations(rule).into_iter().filter(|mutation| !mutation.is_conditional) {

@@ -2,7 +2,7 @@
 
 use super::inputs::Input;
 use super::request::{Requester, UNNAMED};
-use super::{Request, Rule, Scope, Syntax, texts};
+use super::{AdmissionRequest, Rule, Scope, Syntax, texts};
 use crate::admission::Cluster;
 use crate::rbac::Subject;
 
@@ -31,7 +31,7 @@ pub fn strongest<'c>(
 ) -> Option<(Effect, &'c Rule<'c>)> {
     let lists = input.lists(cluster.release);
     let list = lists.first();
-    let request = Request {
+    let request = AdmissionRequest {
         operation: operation.to_owned(),
         is_on_collection: verb == "deletecollection",
         kind: "ConfigMap".to_owned(),
@@ -43,7 +43,7 @@ pub fn strongest<'c>(
             .map(|l| l.labels().clone())
             .unwrap_or_default(),
         requester: Some(Requester::of(subject, cluster.rbac)),
-        ..Request::any_pod().within(cluster.release, namespace.unwrap_or(UNNAMED))
+        ..AdmissionRequest::any_pod().within(cluster.release, namespace.unwrap_or(UNNAMED))
     };
     let validating = cluster.rules().iter().filter(|rule| rule.validates);
     validating
@@ -51,7 +51,7 @@ pub fn strongest<'c>(
         .min_by_key(|(effect, _)| std::cmp::Reverse(*effect))
 }
 
-fn effect(rule: &Rule, request: &Request) -> Option<Effect> {
+fn effect(rule: &Rule, request: &AdmissionRequest) -> Option<Effect> {
     let is_seen = rule.unseen().holds(request) != Some(true);
     let is_elsewhere = rule.policy.id.namespace.as_ref().is_some_and(|own| *own != request.namespace);
     let parts = [&rule.matched, &!rule.excluded.clone(), &!rule.excepted.clone(), &rule.conditions, &rule.denied];
@@ -64,11 +64,11 @@ fn effect(rule: &Rule, request: &Request) -> Option<Effect> {
     // The API server compares `resourceNames` with the name of the request.
     let is_missed = request.is_on_collection
         && rule.syntax == Syntax::Kubernetes
-        && rule.matched.holds(&Request { name: String::new(), ..request.clone() }) == Some(false);
-    let by_stranger = Request { requester: Some(Requester::stranger()), ..request.clone() };
-    let singly = Request { is_on_collection: false, ..by_stranger.clone() };
-    let updating = Request { operation: "UPDATE".to_owned(), ..singly.clone() };
-    let deleting = Request { operation: "DELETE".to_owned(), ..singly };
+        && rule.matched.holds(&AdmissionRequest { name: String::new(), ..request.clone() }) == Some(false);
+    let by_stranger = AdmissionRequest { requester: Some(Requester::stranger()), ..request.clone() };
+    let singly = AdmissionRequest { is_on_collection: false, ..by_stranger.clone() };
+    let updating = AdmissionRequest { operation: "UPDATE".to_owned(), ..singly.clone() };
+    let deleting = AdmissionRequest { operation: "DELETE".to_owned(), ..singly };
     let effect = match fails.holds(request).map(|fails| fails && !is_missed) {
         _ if is_elsewhere => return None,
         Some(true) => Effect::Blocks,

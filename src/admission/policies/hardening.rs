@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::defaults::{Mutation, anchor, mutations};
 use super::request::UNNAMED;
 use super::scope::matches;
-use super::{FACTS, Request, Rule, Scope, Syntax, descendants, texts};
+use super::{AdmissionRequest, FACTS, Rule, Scope, Syntax, descendants, texts};
 use crate::admission::pod_security::Level;
 use crate::manifest::Json;
 
@@ -91,17 +91,18 @@ fn admits(key: &str, pattern: &Value, value: &Value) -> bool {
 }
 
 /// A pod that `mutating` hardens and that none of the `validating` rules would block for undoing it.
-pub fn uncovered_pod(mutating: &Rule, validating: &[&Rule], hardening: &Hardening) -> Option<Request> {
+pub fn uncovered_pod(mutating: &Rule, validating: &[&Rule], hardening: &Hardening) -> Option<AdmissionRequest> {
     let blocks = validating.iter().map(|rule| Scope::All(vec![rule.scope(), rule.enforced.clone()])).collect_vec();
     let gap = Scope::All(vec![mutating.scope(), !Scope::Any(blocks)]);
     // For a mere default, the pods and namespaces that a validate rule spares by name count as reviewed exceptions.
-    let is_spared_by_name = |request: &Request| {
+    let is_spared_by_name = |request: &AdmissionRequest| {
         iproduct!([&*request.name, UNNAMED], [&*request.namespace, UNNAMED]).any(|(name, namespace)| {
-            let renamed = Request { name: name.to_owned(), namespace: namespace.to_owned(), ..request.clone() };
+            let renamed =
+                AdmissionRequest { name: name.to_owned(), namespace: namespace.to_owned(), ..request.clone() };
             mutating.scope().holds(&renamed) == Some(true) && gap.holds(&renamed) == Some(false)
         })
     };
-    gap.example(Request::any_pod(), |request| {
+    gap.example(AdmissionRequest::any_pod(), |request| {
         request.operation == "CREATE"
             && mutating.conditions.holds(request) != Some(false)
             && (hardening.field.isolates || !is_spared_by_name(request))

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Request, Rule, Syntax, cel, descendants, texts};
+use super::{AdmissionRequest, Rule, Syntax, cel, descendants, texts};
 use crate::admission::cluster::of_kind;
 use crate::manifest::{Json, Location, Object, Release, selects};
 use crate::text;
@@ -139,20 +139,20 @@ impl Input<'_> {
 
     /// Whether the rule surely judges some object in a namespace.
     pub fn governs(&self, release: &Release, namespace: &str) -> bool {
-        self.judges_from(release, Request::any_pod().within(release, namespace), false)
+        self.judges_from(release, AdmissionRequest::any_pod().within(release, namespace), false)
     }
 
     /// As [`Self::governs`], for any labels that a Namespace which is not in the input may have.
     pub fn may_govern(&self, release: &Release, namespace: &str) -> bool {
-        let start = Request::any_pod().within(release, namespace);
+        let start = AdmissionRequest::any_pod().within(release, namespace);
         let is_unknown = start.namespace_labels.is_none();
-        let namespace_labels = start.namespace_labels.clone().or(Request::any_pod().namespace_labels);
-        self.judges_from(release, Request { namespace_labels, ..start }, is_unknown)
+        let namespace_labels = start.namespace_labels.clone().or(AdmissionRequest::any_pod().namespace_labels);
+        self.judges_from(release, AdmissionRequest { namespace_labels, ..start }, is_unknown)
     }
 
-    fn judges_from(&self, release: &Release, start: Request, may_relabel: bool) -> bool {
-        let start = Request { yields_pods: false, ..start };
-        let is_there = |request: &Request| {
+    fn judges_from(&self, release: &Release, start: AdmissionRequest, may_relabel: bool) -> bool {
+        let start = AdmissionRequest { yields_pods: false, ..start };
+        let is_there = |request: &AdmissionRequest| {
             let is_cluster_scoped =
                 release.catalog.resources().any(|kind| kind.kind == request.kind && !kind.namespaced);
             let has_same_labels =

@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use entries::{allow_list_entries, entries};
-pub use request::Request;
+pub use request::AdmissionRequest;
 pub use scope::Scope;
 
 use crate::manifest::{Location, Object, Owner, Release, yaml};
@@ -88,13 +88,13 @@ impl<'a> Rule<'a> {
     }
 
     /// None where the input does not tell.
-    pub fn applies_to(&self, request: &Request) -> Option<bool> {
+    pub fn applies_to(&self, request: &AdmissionRequest) -> Option<bool> {
         Scope::All(vec![self.scope(), !self.excepted.clone(), self.conditions.clone()]).holds(request)
     }
 
     /// Whether it blocks or changes requests anywhere, rather than only reporting on them.
     pub fn is_enforcing(&self) -> bool {
-        !self.validates || self.enforced.example(Request::any_pod(), |_| true).is_some()
+        !self.validates || self.enforced.example(AdmissionRequest::any_pod(), |_| true).is_some()
     }
 
     pub fn is_in_release(&self) -> bool {

@@ -13,7 +13,7 @@ pub const UNNAMED: &str = "unnamed";
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Request {
+pub struct AdmissionRequest {
     pub operation: String,
     /// It deletes a whole collection, so the request has no name, though each object does.
     pub is_on_collection: bool,
@@ -58,7 +58,7 @@ impl Requester {
     }
 }
 
-impl Request {
+impl AdmissionRequest {
     /// A stranger creates a pod with no labels in a namespace with none.
     pub fn any_pod() -> Self {
         Self {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use super::request::{Request, Requester, UNNAMED};
+use super::request::{AdmissionRequest, Requester, UNNAMED};
 use super::{cel, conditions};
 use crate::manifest::{Json, ObjectRef, selects};
 use crate::rbac::Account;
@@ -71,7 +71,7 @@ impl Scope<'_> {
     pub const NEVER: Self = Self::Any(Vec::new());
 
     /// None where the request does not tell.
-    pub fn holds(&self, request: &Request) -> Option<bool> {
+    pub fn holds(&self, request: &AdmissionRequest) -> Option<bool> {
         let listed = |patterns: &[&str], text: &str| patterns.iter().any(|pattern| matches(pattern, text));
         match self {
             Self::All(parts) => all(parts.iter().map(|part| part.holds(request))),
@@ -100,12 +100,16 @@ impl Scope<'_> {
     }
 
     /// A request that is surely in scope and `is_wanted`, made from `start` by as little change as the scope asks for.
-    pub fn example(&self, start: Request, is_wanted: impl Fn(&Request) -> bool) -> Option<Request> {
+    pub fn example(
+        &self,
+        start: AdmissionRequest,
+        is_wanted: impl Fn(&AdmissionRequest) -> bool,
+    ) -> Option<AdmissionRequest> {
         self.steer(start, true).into_iter().find(|request| self.holds(request) == Some(true) && is_wanted(request))
     }
 
     /// Variations of a request for which this scope gives `answer`.
-    fn steer(&self, request: Request, answer: bool) -> Vec<Request> {
+    fn steer(&self, request: AdmissionRequest, answer: bool) -> Vec<AdmissionRequest> {
         if self.holds(&request) == Some(answer) {
             return vec![request];
         }
@@ -116,8 +120,9 @@ impl Scope<'_> {
             }
             (Self::All(parts), true) | (Self::Any(parts), false) => {
                 parts.iter().enumerate().fold(vec![request], |candidates, (index, part)| {
-                    let keeps_earlier = |r: &Request| parts[..index].iter().all(|part| part.holds(r) == Some(answer));
-                    let of = |candidate: Request| match part.holds(&candidate) == Some(answer) {
+                    let keeps_earlier =
+                        |r: &AdmissionRequest| parts[..index].iter().all(|part| part.holds(r) == Some(answer));
+                    let of = |candidate: AdmissionRequest| match part.holds(&candidate) == Some(answer) {
                         true => vec![candidate],
                         false => part.steer(candidate, answer).into_iter().filter(keeps_earlier).collect(),
                     };
@@ -131,24 +136,24 @@ impl Scope<'_> {
     }
 
     /// The changes to a request that may turn the answer of one test.
-    fn alter(&self, request: &Request, answer: bool) -> Vec<Request> {
+    fn alter(&self, request: &AdmissionRequest, answer: bool) -> Vec<AdmissionRequest> {
         let base = || request.clone();
-        let each = |patterns: &[&str], with: &dyn Fn(String) -> Request| {
+        let each = |patterns: &[&str], with: &dyn Fn(String) -> AdmissionRequest| {
             patterns.iter().filter(|_| answer).take(CANDIDATES).map(|pattern| with(instance(pattern))).collect()
         };
         let asked_by = |change: &dyn Fn(&mut Requester)| {
             let mut requester = Requester::stranger();
             change(&mut requester);
-            vec![Request { requester: Some(requester), ..base() }]
+            vec![AdmissionRequest { requester: Some(requester), ..base() }]
         };
         match self {
-            Self::Kinds(kinds) => each(kinds, &|kind| Request { kind, ..base() }),
-            Self::Operations(operations) => each(operations, &|operation| Request { operation, ..base() }),
-            Self::Names(names) => each(names, &|name| Request { name, ..base() }),
-            Self::Namespaces(names) => each(names, &|namespace| Request { namespace, ..base() }),
+            Self::Kinds(kinds) => each(kinds, &|kind| AdmissionRequest { kind, ..base() }),
+            Self::Operations(operations) => each(operations, &|operation| AdmissionRequest { operation, ..base() }),
+            Self::Names(names) => each(names, &|name| AdmissionRequest { name, ..base() }),
+            Self::Namespaces(names) => each(names, &|namespace| AdmissionRequest { namespace, ..base() }),
             Self::Labels(selector) => relabel(selector, &request.labels, answer)
                 .into_iter()
-                .map(|labels| Request { labels, ..base() })
+                .map(|labels| AdmissionRequest { labels, ..base() })
                 .collect(),
             Self::NamespaceLabels(selector) => {
                 let relabelled =
@@ -157,7 +162,7 @@ impl Scope<'_> {
             }
             Self::Annotations(wanted) => {
                 let changed = relabel(&json!({"matchLabels": wanted}), &request.annotations, answer);
-                changed.into_iter().map(|annotations| Request { annotations, ..base() }).collect()
+                changed.into_iter().map(|annotations| AdmissionRequest { annotations, ..base() }).collect()
             }
             Self::Subject(subject) if subject["kind"] == "Group" => {
                 asked_by(&|requester| requester.groups.push(instance(&subject_name(subject))))

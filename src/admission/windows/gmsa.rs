@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::admission::cluster::{namespace_metadata, of_kind};
 use crate::admission::pod::{Part, Pod};
-use crate::admission::policies::{Request, Scope};
+use crate::admission::policies::{AdmissionRequest, Scope};
 use crate::manifest::{Json, Object, Release};
 use crate::needs::Need;
 use crate::rbac::Permission;
@@ -26,7 +26,7 @@ pub fn webhook(release: &Release, namespace: &str) -> Webhook {
     let configurations = of_kind(release, "admissionregistration.k8s.io", "ValidatingWebhookConfiguration");
     let mut webhooks = configurations.flat_map(|configuration| configuration.body().items("/webhooks"));
     let is_for_gmsa = |webhook: &&Value| webhook.text("/name").is_some_and(|name| name.contains("gmsa"));
-    let request = Request::any_pod().within(release, namespace);
+    let request = AdmissionRequest::any_pod().within(release, namespace);
     let labels = namespace_metadata(release, namespace, "labels").unwrap_or_default();
     match webhooks
         .find(is_for_gmsa)

@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::at_fault;
 use crate::admission::windows::{HOST_PROCESS, Placement, USER_NAME};
 use crate::admission::{Cluster, Pod, pod_security};
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::excess::risks;
 use crate::checks::{Check, Family, Finding, Run, Severity};
-use crate::graph::Graph;
 use crate::manifest::{Json, Owner};
 use crate::rbac::{self, Account};
 use crate::text;
@@ -43,7 +43,7 @@ fn rate(identity: Option<&str>) -> (Severity, &'static str) {
     }
 }
 
-pub(super) fn finding(graph: &Graph, cluster: &Cluster, pod: &Pod) -> Option<Finding> {
+pub(super) fn finding(graph: &ReleaseAnalysis, cluster: &Cluster, pod: &Pod) -> Option<Finding> {
     let switches = pod.deciding(HOST_PROCESS).map(|part| part.if_is(HOST_PROCESS, true));
     let users = pod.deciding(USER_NAME).map(|part| part.body.text(USER_NAME));
     let (switches, identities): (Vec<_>, Vec<_>) =
@@ -81,7 +81,7 @@ pub(super) fn finding(graph: &Graph, cluster: &Cluster, pod: &Pod) -> Option<Fin
 }
 
 /// What the account may do beyond what every account may.
-fn reach(graph: &Graph, account: &Account) -> Option<String> {
+fn reach(graph: &ReleaseAnalysis, account: &Account) -> Option<String> {
     let identity = graph.accounts.get(account)?;
     let own = identity.grants.iter().filter(|grant| grant.binding.object.owner != Owner::Kubernetes);
     let permissions = own.flat_map(|grant| grant.permissions()).collect();

@@ -13,7 +13,7 @@ mod windows;
 
 use super::{Check, Finding, Run};
 use crate::admission::{Cluster, Fault, Pod, scc};
-use crate::graph::Graph;
+use crate::analysis::ReleaseAnalysis;
 use crate::rbac::{Account, Grant};
 
 pub const CHECKS: &[Check] = &[
@@ -35,8 +35,8 @@ pub const CHECKS: &[Check] = &[
     gmsa::UNCHECKED,
 ];
 
-fn findings(graph: &Graph) -> Vec<Finding> {
-    let cluster = Cluster::new(&graph.release, &graph.policy, &graph.knowledge.admission);
+fn findings(analysis: &ReleaseAnalysis) -> Vec<Finding> {
+    let cluster = Cluster::new(&analysis.release, &analysis.policy, &analysis.external.admission);
     let mut findings = [
         mutate_only::findings(&cluster),
         policy_input::findings(&cluster),
@@ -44,16 +44,16 @@ fn findings(graph: &Graph) -> Vec<Finding> {
         gmsa::wildcards(&cluster),
     ]
     .concat();
-    for workload in graph.release.workloads() {
+    for workload in analysis.release.workloads() {
         let (written, pod) = (Pod::of(&workload), cluster.mutated(&workload));
         let single = [
             pod_security::finding(&cluster, &pod),
             user_namespace::opt_out(&cluster, &pod),
             user_namespace::conflict(&cluster, &pod),
-            scc_denied::finding(graph, &cluster, &written),
+            scc_denied::finding(analysis, &cluster, &written),
             windows::placement(&cluster, &pod),
             windows::invalid_field(&pod),
-            host_process::finding(graph, &cluster, &pod),
+            host_process::finding(analysis, &cluster, &pod),
         ];
         findings.extend(single.into_iter().flatten().chain(gmsa::unchecked(&cluster, &pod)));
     }
@@ -61,8 +61,8 @@ fn findings(graph: &Graph) -> Vec<Finding> {
 }
 
 /// Whether `scc-excess` reports this grant, which then needs no second finding.
-pub fn is_excess_scc(graph: &Graph, grant: &Grant) -> bool {
-    let cluster = Cluster::new(&graph.release, &graph.policy, &graph.knowledge.admission);
+pub fn is_excess_scc(analysis: &ReleaseAnalysis, grant: &Grant) -> bool {
+    let cluster = Cluster::new(&analysis.release, &analysis.policy, &analysis.external.admission);
     grant.rule().api_groups == [scc::GROUP]
         && scc_excess::findings(&cluster).iter().any(|finding| finding.location == grant.location())
 }

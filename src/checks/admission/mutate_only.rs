@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::admission::Cluster;
 use crate::admission::policies::hardening::{self, Hardening};
-use crate::admission::policies::{Request, Rule, Syntax};
+use crate::admission::policies::{AdmissionRequest, Rule, Syntax};
 use crate::checks::{Check, Family, Finding, Run, Severity};
 use crate::manifest::yaml;
 use crate::text;
@@ -59,7 +59,7 @@ fn of_rule(cluster: &Cluster, rule: &Rule) -> Vec<Finding> {
     by_gap.into_iter().map(finding).collect()
 }
 
-fn gap(validating: &[&Rule], pod: &Request) -> String {
+fn gap(validating: &[&Rule], pod: &AdmissionRequest) -> String {
     let reaching = validating.iter().find(|rule| rule.scope().holds(pod) == Some(true));
     match (reaching, validating.first()) {
         (Some(rule), _) if rule.is_enforcing() => format!("{rule} only audits {}.", pod.describe()),

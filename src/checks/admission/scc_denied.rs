@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::{at_fault, refusal};
 use crate::admission::scc::{self, Applicant, Constraint, Power};
 use crate::admission::{Cluster, Fault, Pod, windows};
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{Check, Family, Finding, Fix, Run, Severity};
-use crate::graph::Graph;
 use crate::manifest::pointer_token;
 use crate::rbac::{self, Account, Grants, Rule};
 use crate::text;
@@ -24,12 +24,12 @@ pub(super) const CHECK: Check = Check {
     run: Run::Elsewhere,
 };
 
-pub(super) fn finding(graph: &Graph, cluster: &Cluster, pod: &Pod) -> Option<Finding> {
+pub(super) fn finding(analysis: &ReleaseAnalysis, cluster: &Cluster, pod: &Pod) -> Option<Finding> {
     if !scc::judges(cluster, pod) || scc::selected(cluster, pod).is_some() {
         return None;
     }
     let account = Account::of(pod.workload);
-    let grants = &graph.accounts.get(&account)?.grants;
+    let grants = &analysis.accounts.get(&account)?.grants;
     let applicant = Applicant::new(cluster.release, pod);
     let (fault, reason) = reason(cluster, pod, &applicant, grants)?;
     let narrowest = cluster.constraints().iter().find(|scc| applicant.fits(scc));
@@ -41,10 +41,12 @@ pub(super) fn finding(graph: &Graph, cluster: &Cluster, pod: &Pod) -> Option<Fin
         message += " A bare Pod also passes if whoever creates it may use one.";
         severity = Severity::Medium;
     }
-    let in_reach =
-        graph.policy.bindings_reaching(&account).filter(|b| b.namespace().is_none_or(|name| name == account.namespace));
+    let in_reach = analysis
+        .policy
+        .bindings_reaching(&account)
+        .filter(|b| b.namespace().is_none_or(|name| name == account.namespace));
     let outside_roles =
-        in_reach.filter(|binding| graph.is_outside_role(&binding.role)).map(|binding| binding.role.to_string());
+        in_reach.filter(|binding| analysis.is_outside_role(&binding.role)).map(|binding| binding.role.to_string());
     let unseen = scc::unseen(cluster, pod, grants).into_iter().map(|name| format!("SCC {name}"));
     if let Some(unseen) = unseen.chain(outside_roles).next() {
         message += &format!(" {unseen} may admit it, but is not in the input; pass it with --with.");

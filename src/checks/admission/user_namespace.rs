@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{at_fault, if_injected, refusal};
-use crate::admission::policies::{Request, Rule, hardening};
+use crate::admission::policies::{AdmissionRequest, Rule, hardening};
 use crate::admission::user_namespace::{self, LAST_MAPPED_ID};
 use crate::admission::{Cluster, Fault, Pod, scc, windows};
 use crate::checks::{Check, Family, Finding, Run, Severity};
@@ -35,7 +35,7 @@ pub(super) const CONFLICT: Check = Check {
 pub(super) fn opt_out(cluster: &Cluster, pod: &Pod) -> Option<Finding> {
     let fault = pod.spec().if_is("/hostUsers", true).filter(|_| !windows::is_windows(cluster.release, pod))?;
     let (id, namespace) = (&pod.workload.object.id, pod.workload.namespace());
-    let request = Request::creating(pod, cluster.release);
+    let request = AdmissionRequest::creating(pod, cluster.release);
     let is_about_it = |rule: &&Rule| {
         hardening::checks(rule, "hostUsers", false)
             || hardening::added_if_absent(rule).iter().any(|h| h.name == "hostUsers")

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::graph::Graph;
+use crate::analysis::ReleaseAnalysis;
 use crate::manifest::Owner;
 use crate::rbac::{Grant, Grants, Subject};
 
@@ -37,8 +37,8 @@ impl Audience {
     }
 }
 
-pub fn all(graph: &Graph) -> Vec<Audience> {
-    let policy = &graph.policy;
+pub fn all(analysis: &ReleaseAnalysis) -> Vec<Audience> {
+    let policy = &analysis.policy;
     let subjects =
         policy.bindings().filter(|binding| binding.object.owner != Owner::Kubernetes).flat_map(|b| &b.subjects);
     let audience = |subject: &Subject| {

@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use crate::graph::Graph;
+use crate::analysis::ReleaseAnalysis;
 use crate::needs::{Matching, Need, Refusal};
 use crate::rbac::{Account, Permission};
 
 /// Who needs these permissions at this very reach. For each resource one verb is enough, as the others give no more.
-pub fn asker_of<'a>(graph: &'a Graph, account: &Account, granted: &[Permission]) -> Option<&'a str> {
-    let identity = graph.accounts.get(account)?;
+pub fn asker_of<'a>(analysis: &'a ReleaseAnalysis, account: &Account, granted: &[Permission]) -> Option<&'a str> {
+    let identity = analysis.accounts.get(account)?;
     let asker_of = |target: &Permission| {
         let is_same = |need: &&Need| {
             let wanted = &need.permission;
@@ -23,7 +23,7 @@ pub fn asker_of<'a>(graph: &'a Graph, account: &Account, granted: &[Permission])
         };
         // A role that an account applies to itself would justify anything.
         let counts = |need: &&Need| match &need.object {
-            Some(id) if need.matching == Matching::Holding => !graph.is_private(id, account),
+            Some(id) if need.matching == Matching::Holding => !analysis.is_private(id, account),
             Some(_) => need.refusal != Refusal::Tolerated,
             None => true,
         };

@@ -20,10 +20,10 @@ const CLUSTER_ADMIN: Check = Check {
     explanation: "A binding to `cluster-admin`, or a cluster-wide rule with `*` verbs on `*` resources. Whoever takes \
         the account's token owns the cluster. Under a RoleBinding outside kube-system it reaches one namespace, and is `high`.",
     remedy: "Bind a role with only the rules that are needed; `helm-rbac suggest --account` prints one.",
-    run: Run::Variant(|graph| {
-        let audiences = audience::all(graph);
-        let bound = audiences.iter().flat_map(|audience| rating::findings(graph, audience));
-        bound.chain(unbound::aggregations(graph)).chain(unbound::cloud_identities(graph)).collect()
+    run: Run::Variant(|analysis| {
+        let audiences = audience::all(analysis);
+        let bound = audiences.iter().flat_map(|audience| rating::findings(analysis, audience));
+        bound.chain(unbound::aggregations(analysis)).chain(unbound::cloud_identities(analysis)).collect()
     }),
 };
 

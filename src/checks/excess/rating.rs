@@ -8,21 +8,21 @@ use itertools::Itertools;
 use super::audience::Audience;
 use super::risks::{Danger, Holder};
 use super::{CLUSTER_ADMIN, RISKY, SECRET_READ, WILDCARD, asker_of};
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{self, Finding, Severity};
-use crate::graph::Graph;
 use crate::manifest::Location;
 use crate::rbac::{Grant, Rule, Subject};
 use crate::text;
 
-pub fn findings(graph: &Graph, audience: &Audience) -> Vec<Finding> {
+pub fn findings(analysis: &ReleaseAnalysis, audience: &Audience) -> Vec<Finding> {
     if audience.subject == Subject::Group("system:masters".to_owned()) {
         return shared_identity(audience).into_iter().collect();
     }
     let home = audience.subject.account().map(|account| account.namespace.as_str());
-    let holder = Holder::new(&graph.release.catalog, &audience.held, home);
+    let holder = Holder::new(&analysis.release.catalog, &audience.held, home);
     // All the rules of a role from outside the chart share one line, the binding's.
     let mut worst: BTreeMap<(String, Location), Finding> = BTreeMap::new();
-    for finding in audience.granted.iter().filter_map(|grant| rate(graph, audience, &holder, grant)) {
+    for finding in audience.granted.iter().filter_map(|grant| rate(analysis, audience, &holder, grant)) {
         let key = (finding.cause.clone(), finding.location.clone());
         match worst.get_mut(&key) {
             Some(known) if known.severity >= finding.severity && known.rule == finding.rule => {
@@ -35,7 +35,7 @@ pub fn findings(graph: &Graph, audience: &Audience) -> Vec<Finding> {
     let mut findings = worst.into_values().collect_vec();
     let shared = shared_identity(audience).filter(|shared| findings.iter().all(|it| it.severity < shared.severity));
     findings.extend(shared);
-    let workloads = if findings.is_empty() { Vec::new() } else { graph.links().workloads_behind(&audience.subject) };
+    let workloads = if findings.is_empty() { Vec::new() } else { analysis.links().workloads_behind(&audience.subject) };
     for finding in &mut findings {
         finding.account = audience.subject.account().cloned();
         finding.cause += &format!(" {}", audience.subject);
@@ -55,7 +55,7 @@ fn reach(grant: &Grant) -> String {
     }
 }
 
-fn rate(graph: &Graph, audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> {
+fn rate(analysis: &ReleaseAnalysis, audience: &Audience, holder: &Holder, grant: &Grant) -> Option<Finding> {
     let (subject, rule, role) = (&audience.subject, grant.rule(), &grant.role.object.id);
     let breadth = audience.breadth().map(|breadth| format!(" Worse, {breadth}.")).unwrap_or_default();
     let new =
@@ -79,7 +79,7 @@ fn rate(graph: &Graph, audience: &Audience, holder: &Holder, grant: &Grant) -> O
         return Some(finding.rated(if owns_cluster { Severity::Critical } else { Severity::High }));
     }
     let rated = |danger: Danger| {
-        let asker = subject.account().and_then(|account| asker_of(graph, account, &danger.permissions));
+        let asker = subject.account().and_then(|account| asker_of(analysis, account, &danger.permissions));
         let lowered =
             if danger.severity == Severity::Critical { Severity::Medium } else { danger.severity.min(Severity::Low) };
         (if asker.is_some() { lowered } else { danger.severity }, asker, danger)

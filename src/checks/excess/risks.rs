@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::analysis::{Identity, Pattern, ReleaseAnalysis, Scopes};
 use crate::checks::Severity;
-use crate::graph::{Graph, Identity, Pattern, Scopes};
 use crate::manifest::{Catalog, Object, yaml};
 use crate::rbac::{self, Grants, Permission, Rule};
 
@@ -102,8 +102,8 @@ impl<'a> Holder<'a> {
 }
 
 /// The worst that granting `permissions` would let an account do, if that is high or worse.
-pub fn worst_of(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<Danger> {
-    let holder = Holder::new(&graph.release.catalog, &identity.grants, Some(&identity.account.namespace));
+pub fn worst_of(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<Danger> {
+    let holder = Holder::new(&analysis.release.catalog, &identity.grants, Some(&identity.account.namespace));
     let is_grave =
         |danger: &Danger| danger.severity >= if danger.risk.rule.is_some() { Severity::Medium } else { Severity::High };
     holder.dangers_in(permissions).into_iter().filter(is_grave).min_by_key(|danger| Reverse(danger.severity))

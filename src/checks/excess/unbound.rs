@@ -8,24 +8,24 @@ use itertools::Itertools;
 
 use super::RISKY;
 use super::risks::{self, Danger, Holder};
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{self, Finding, Severity};
-use crate::graph::Graph;
 use crate::manifest::{ObjectRef, Owner, pointer_token};
 use crate::rbac::{self, Grants, Permission, Role, RoleRule};
 
 /// Each takes in those before it.
 const USER_ROLES: [&str; 3] = ["view", "edit", "admin"];
 
-pub fn aggregations(graph: &Graph) -> Vec<Finding> {
+pub fn aggregations(analysis: &ReleaseAnalysis) -> Vec<Finding> {
     let (mut findings, mut seen, mut announced) = (Vec::new(), HashSet::new(), HashSet::new());
     for name in USER_ROLES {
         let id = ObjectRef { kind: "ClusterRole".into(), namespace: None, name: name.into() };
-        let Some(whole) = graph.policy.role(&id) else { continue };
+        let Some(whole) = analysis.policy.role(&id) else { continue };
         let added =
             whole.rules.iter().filter(|it| it.written_in.owner == Owner::Release && seen.insert(Arc::as_ptr(it)));
         for source in added {
             let part = &source.written_in;
-            findings.extend(rate(graph, whole, source).or_else(|| {
+            findings.extend(rate(analysis, whole, source).or_else(|| {
                 let message =
                     format!("{} adds its rules to `{name}`, so everyone who has that role gains them.", part.id);
                 let finding = RISKY.finding(part, part.location(), message).rated(Severity::Info);
@@ -37,9 +37,9 @@ pub fn aggregations(graph: &Graph) -> Vec<Finding> {
 }
 
 /// A rule counts for what the built-in role did not allow already.
-fn rate(graph: &Graph, whole: &Role, source: &RoleRule) -> Option<Finding> {
+fn rate(analysis: &ReleaseAnalysis, whole: &Role, source: &RoleRule) -> Option<Finding> {
     let (name, rule, none) = (&whole.object.id.name, &source.rule, Grants::default());
-    let holder = Holder::new(&graph.release.catalog, &none, None);
+    let holder = Holder::new(&analysis.release.catalog, &none, None);
     let is_new = |permission: &Permission| {
         !whole.rules.iter().any(|old| old.written_in.owner == Owner::Kubernetes && old.rule.covers(permission))
     };
@@ -66,8 +66,8 @@ fn rate(graph: &Graph, whole: &Role, source: &RoleRule) -> Option<Finding> {
     Some(finding.advising("Move the rule to a role that is not aggregated, and bind that where it is needed."))
 }
 
-pub fn cloud_identities(graph: &Graph) -> impl Iterator<Item = Finding> {
-    graph.accounts.values().filter_map(|identity| {
+pub fn cloud_identities(analysis: &ReleaseAnalysis) -> impl Iterator<Item = Finding> {
+    analysis.accounts.values().filter_map(|identity| {
         let (account, object) = (&identity.account, identity.object.as_ref().filter(|it| it.owner == Owner::Release)?);
         let cloud = risks::cloud_identity(object)?;
         let location = object.locate(&format!("/metadata/annotations/{}", pointer_token(&cloud.annotation)));

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-use crate::graph::{Graph, Identity};
+use crate::analysis::{Identity, ReleaseAnalysis};
 use crate::manifest::{Catalog, Known};
 use crate::needs::{Matching, Need};
 use crate::rbac::{self, Grant, Permission};
@@ -23,9 +23,9 @@ pub struct Uptake {
 }
 
 impl Demand {
-    pub fn of(sightings: &[(&Graph, &Identity)]) -> Self {
+    pub fn of(sightings: &[(&ReleaseAnalysis, &Identity)]) -> Self {
         let (mut demand, mut seen) = (BTreeSet::new(), HashSet::new());
-        for (graph, identity) in sightings {
+        for (analysis, identity) in sightings {
             let is_self_upgrade = |need: &Need| {
                 need.object.is_some()
                     && identity.helm_runs().any(|run| run.is_on_this_release && run.asker == need.asker)
@@ -33,7 +33,7 @@ impl Demand {
             for need in identity.needs().filter(|need| seen.insert(*need)) {
                 let instead = need.alternatives.iter().flatten();
                 let used = if need.is_for_granting() {
-                    for_granting(need, graph, identity, sightings)
+                    for_granting(need, analysis, identity, sightings)
                 } else {
                     instead.chain([&need.permission]).collect()
                 };
@@ -99,20 +99,21 @@ impl Demand {
 /// only if some variant's grants fall short of the role.
 fn for_granting<'a>(
     need: &'a Need,
-    graph: &Graph,
+    analysis: &ReleaseAnalysis,
     identity: &Identity,
-    sightings: &[(&Graph, &Identity)],
+    sightings: &[(&ReleaseAnalysis, &Identity)],
 ) -> Vec<&'a Permission> {
     let (own, instead) = (vec![&need.permission], need.alternatives.iter().flatten().collect_vec());
     let (held, bypass) = if need.matching == Matching::Holding { (own, instead) } else { (instead, own) };
     let is_circular = need.object.as_ref().is_some_and(|id| {
         let is_its_own = |grant: &&Grant| grant.role.object.id == *id || grant.binding.object.id == *id;
-        graph.is_private(id, &identity.account)
+        analysis.is_private(id, &identity.account)
             && held
                 .iter()
                 .all(|permission| identity.grants.iter().filter(is_its_own).any(|grant| grant.covers(permission)))
     });
-    let falls_short = |(_, other): &(&Graph, &Identity)| !held.iter().all(|permission| other.grants.covers(permission));
+    let falls_short =
+        |(_, other): &(&ReleaseAnalysis, &Identity)| !held.iter().all(|permission| other.grants.covers(permission));
     let is_bypassed =
         held.is_empty() || (need.matching != Matching::Holding && !is_circular) || sightings.iter().any(falls_short);
     held.iter().filter(|_| !is_circular).chain(bypass.iter().filter(|_| is_bypassed)).copied().collect()

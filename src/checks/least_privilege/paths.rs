@@ -7,10 +7,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::ESCALATION_PATH;
+use crate::analysis::ReleaseAnalysis;
+use crate::analysis::escalation::{Network, Place, Route, ShortestPaths};
 use crate::checks::excess::{asker_of, risks};
 use crate::checks::{Finding, Severity};
-use crate::graph::Graph;
-use crate::graph::escalation::{Bearings, Network, Place, Route};
 use crate::rbac::{Account, Subject};
 
 pub struct Path {
@@ -25,8 +25,8 @@ pub struct Path {
 type Power = (Reverse<Severity>, &'static str);
 
 /// One finding per account and target, told for the variants in which it is worst.
-pub(super) fn findings(graphs: &[&Graph]) -> Vec<(usize, Finding)> {
-    let by_variant: Vec<Vec<Path>> = graphs.par_iter().map(|graph| all(graph)).collect();
+pub(super) fn findings(analyses: &[&ReleaseAnalysis]) -> Vec<(usize, Finding)> {
+    let by_variant: Vec<Vec<Path>> = analyses.par_iter().map(|analysis| all(analysis)).collect();
     let mut by_target: BTreeMap<_, Vec<(usize, Finding)>> = BTreeMap::new();
     for (index, paths) in by_variant.into_iter().enumerate() {
         for path in paths {
@@ -41,14 +41,15 @@ pub(super) fn findings(graphs: &[&Graph]) -> Vec<(usize, Finding)> {
     by_target.into_values().flat_map(worst).collect()
 }
 
-pub fn all(graph: &Graph) -> Vec<Path> {
-    let accounts = graph.granted_accounts();
-    let mut network = Network::from(graph, accounts.iter().copied());
-    let (to_admin, to_node) = (network.bearings([Place::ClusterAdmin]), network.bearings([Place::Node]));
+pub fn all(analysis: &ReleaseAnalysis) -> Vec<Path> {
+    let accounts = analysis.granted_accounts();
+    let mut network = Network::from(analysis, accounts.iter().copied());
+    let (to_admin, to_node) = (network.shortest_paths([Place::ClusterAdmin]), network.shortest_paths([Place::Node]));
     let (mut paths, mut modest) = (Vec::new(), Vec::new());
     for account in accounts {
-        let to =
-            |bearings, severity| worst(graph, account, network.routes(account, bearings), severity, &|_| String::new());
+        let to = |shortest_paths, severity| {
+            worst(analysis, account, network.routes(account, shortest_paths), severity, &|_| String::new())
+        };
         let found = to(&to_admin, Severity::High).or_else(|| to(&to_node, Severity::Medium));
         // Cluster-admin has all that any other target has.
         if found.as_ref().is_none_or(|(path, is_uncertain)| *is_uncertain || path.end != Place::ClusterAdmin) {
@@ -56,14 +57,14 @@ pub fn all(graph: &Graph) -> Vec<Path> {
         }
         paths.extend(found.map(|(path, _)| path));
     }
-    paths.extend(to_stronger_accounts(graph, &mut network, &modest));
+    paths.extend(to_stronger_accounts(analysis, &mut network, &modest));
     paths
 }
 
 /// Each power with a note of where it holds.
-fn powers(graph: &Graph, account: &Account) -> BTreeMap<Power, String> {
-    let grants = graph.grants_of(account);
-    let holder = risks::Holder::new(&graph.release.catalog, &grants, Some(&account.namespace));
+fn powers(analysis: &ReleaseAnalysis, account: &Account) -> BTreeMap<Power, String> {
+    let grants = analysis.grants_of(account);
+    let holder = risks::Holder::new(&analysis.release.catalog, &grants, Some(&account.namespace));
     let mut powers = BTreeMap::new();
     for grant in grants.iter() {
         let reach = grant.namespace().map_or(" (cluster-wide)".to_owned(), |namespace| format!(" (in {namespace})"));
@@ -71,32 +72,32 @@ fn powers(graph: &Graph, account: &Account) -> BTreeMap<Power, String> {
             holder.dangers(grant.rule(), grant.namespace()).into_iter().filter(|it| it.severity >= Severity::Medium);
         powers.extend(dangers.map(|danger| ((Reverse(danger.severity), &*danger.risk.lets), reach.clone())));
     }
-    let cloud = graph.release.get(&account.object_ref()).and_then(|object| risks::cloud_identity(object));
+    let cloud = analysis.release.get(&account.object_ref()).and_then(|object| risks::cloud_identity(object));
     powers.extend(cloud.map(|cloud| ((Reverse(Severity::High), &*cloud.lets), String::new())));
     powers
 }
 
 /// There are few powers, so one search for each is cheap where one for each pair of accounts is not.
-fn to_stronger_accounts(graph: &Graph, network: &mut Network, accounts: &[&Account]) -> Vec<Path> {
+fn to_stronger_accounts(analysis: &ReleaseAnalysis, network: &mut Network, accounts: &[&Account]) -> Vec<Path> {
     let mut holders: BTreeMap<Power, BTreeMap<Place, String>> = BTreeMap::new();
     for account in if accounts.is_empty() { Vec::new() } else { network.reached_accounts() } {
-        for (power, reach) in powers(graph, &account) {
+        for (power, reach) in powers(analysis, &account) {
             holders.entry(power).or_default().insert(Place::Account(account.clone()), reach);
         }
     }
-    let goals: Vec<(Power, Bearings)> =
-        holders.iter().map(|(power, all)| (*power, network.bearings(all.keys().cloned()))).collect();
+    let goals: Vec<(Power, ShortestPaths)> =
+        holders.iter().map(|(power, all)| (*power, network.shortest_paths(all.keys().cloned()))).collect();
     let strongest = |account: &&Account| {
-        let own = std::cell::LazyCell::new(|| powers(graph, account));
-        goals.iter().find_map(|(power @ (Reverse(gravity), lets), bearings)| {
-            let mut routes = network.routes(account, bearings);
+        let own = std::cell::LazyCell::new(|| powers(analysis, account));
+        goals.iter().find_map(|(power @ (Reverse(gravity), lets), shortest_paths)| {
+            let mut routes = network.routes(account, shortest_paths);
             // A route by way of a node is reported as the route to that node.
             routes.retain(|route| !route.is_uncertain);
             if routes.is_empty() || own.keys().any(|(held, same)| same == lets && held.0 >= *gravity) {
                 return None;
             }
             let severity = if *gravity >= Severity::High { Severity::Medium } else { Severity::Low };
-            Some(worst(graph, account, routes, severity, &|end| format!("{lets}{}", holders[power][end]))?.0)
+            Some(worst(analysis, account, routes, severity, &|end| format!("{lets}{}", holders[power][end]))?.0)
         })
     };
     accounts.iter().filter_map(strongest).collect()
@@ -104,7 +105,7 @@ fn to_stronger_accounts(graph: &Graph, network: &mut Network, accounts: &[&Accou
 
 /// The shortest of the gravest routes, and whether it is uncertain. `prize` says what a stronger account can do.
 fn worst(
-    graph: &Graph,
+    analysis: &ReleaseAnalysis,
     account: &Account,
     routes: Vec<Route>,
     severity: Severity,
@@ -113,9 +114,9 @@ fn worst(
     let subject = Subject::Account(account.clone());
     // What a whole group gets is one cause, which `risky-grant` reports.
     let own = routes.iter().filter(|route| route.first.grant.binding.subjects.contains(&subject));
-    let with_asker = own.map(|route| (route, asker_of(graph, account, &route.first.permissions)));
+    let with_asker = own.map(|route| (route, asker_of(analysis, account, &route.first.permissions)));
     let (route, asker) = with_asker.min_by_key(|(route, asker)| (route.is_uncertain, asker.is_some()))?;
-    let (catalog, grant) = (&graph.release.catalog, &route.first.grant);
+    let (catalog, grant) = (&analysis.release.catalog, &route.first.grant);
     let goal = match route.end {
         Place::Account(other) => format!("act as {other}, which can {}", prize(route.end)),
         Place::ClusterAdmin => "become cluster-admin".to_owned(),

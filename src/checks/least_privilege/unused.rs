@@ -7,35 +7,35 @@ use rayon::prelude::*;
 
 use super::UNUSED_GRANT;
 use super::demand::{Demand, Uptake};
+use crate::analysis::{Completeness, Identity, ReleaseAnalysis};
 use crate::checks::excess::risks::Holder;
 use crate::checks::{Finding, Severity, admission};
-use crate::graph::{Completeness, Graph, Identity};
 use crate::manifest::{Location, ObjectRef};
 use crate::rbac::{self, Account, Grant, Grants, Permission, Rule, Subject};
 use crate::text;
 
-type Sighting<'a> = (&'a Graph, &'a Identity);
+type AccountInVariant<'a> = (&'a ReleaseAnalysis, &'a Identity);
 
 /// One line of a template, over the variants in which it grants too much.
 struct Excess<'a> {
-    sighting: Sighting<'a>,
+    sighting: AccountInVariant<'a>,
     grant: Grant,
     uptake: Uptake,
     variants: BTreeSet<usize>,
 }
 
-pub(super) fn findings(graphs: &[&Graph]) -> Vec<(usize, Finding)> {
-    let mut by_account: BTreeMap<&Account, Vec<(usize, Sighting)>> = BTreeMap::new();
-    for (index, graph) in graphs.iter().enumerate() {
-        for (account, identity) in graph.accounts.iter().filter(|(_, identity)| !identity.usages.is_empty()) {
-            by_account.entry(account).or_default().push((index, (graph, identity)));
+pub(super) fn findings(analyses: &[&ReleaseAnalysis]) -> Vec<(usize, Finding)> {
+    let mut by_account: BTreeMap<&Account, Vec<(usize, AccountInVariant)>> = BTreeMap::new();
+    for (index, analysis) in analyses.iter().enumerate() {
+        for (account, identity) in analysis.accounts.iter().filter(|(_, identity)| !identity.usages.is_empty()) {
+            by_account.entry(account).or_default().push((index, (analysis, identity)));
         }
     }
     by_account.into_values().collect_vec().par_iter().flat_map_iter(|sightings| of_account(sightings)).collect()
 }
 
-fn of_account<'a>(all: &[(usize, Sighting<'a>)]) -> Vec<(usize, Finding)> {
-    let (known, unknown): (Vec<&(usize, Sighting)>, Vec<_>) =
+fn of_account<'a>(all: &[(usize, AccountInVariant<'a>)]) -> Vec<(usize, Finding)> {
+    let (known, unknown): (Vec<&(usize, AccountInVariant)>, Vec<_>) =
         all.iter().partition(|(_, (_, identity))| identity.completeness() == Completeness::Complete);
     if known.is_empty() {
         return Vec::new();
@@ -46,13 +46,13 @@ fn of_account<'a>(all: &[(usize, Sighting<'a>)]) -> Vec<(usize, Finding)> {
     let doubtful = Grants(doubtful.unique_by(|grant| (grant.rule(), grant.namespace())).cloned().collect());
     let mut uptakes: HashMap<(Rule, Option<String>), Uptake> = HashMap::new();
     let mut lines: BTreeMap<(ObjectRef, Location), Excess> = BTreeMap::new();
-    for &(index, (graph, identity)) in known {
-        let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone())).iter();
-        let grants = bindings.flat_map(|binding| graph.policy.grants_through(binding));
-        for grant in grants.filter(|grant| grant.is_from_release() && !admission::is_excess_scc(graph, grant)) {
+    for &(index, (analysis, identity)) in known {
+        let bindings = analysis.policy.bindings_of(&Subject::Account(identity.account.clone())).iter();
+        let grants = bindings.flat_map(|binding| analysis.policy.grants_through(binding));
+        for grant in grants.filter(|grant| grant.is_from_release() && !admission::is_excess_scc(analysis, grant)) {
             let uptake =
                 uptakes.entry((grant.rule().clone(), grant.namespace().map(str::to_owned))).or_insert_with(|| {
-                    let mut uptake = demand.uptake(&grant, &graph.release.catalog);
+                    let mut uptake = demand.uptake(&grant, &analysis.release.catalog);
                     for excess in [&mut uptake.unused, &mut uptake.wider] {
                         let (kept, rest): (BTreeSet<_>, _) =
                             std::mem::take(excess).into_iter().partition(|p| doubtful.covers(p));
@@ -63,7 +63,7 @@ fn of_account<'a>(all: &[(usize, Sighting<'a>)]) -> Vec<(usize, Finding)> {
                 });
             let line = lines.entry((grant.object().id.clone(), grant.location()));
             let excess = line.or_insert_with(|| Excess {
-                sighting: (graph, identity),
+                sighting: (analysis, identity),
                 grant,
                 uptake: Uptake::default(),
                 variants: BTreeSet::new(),
@@ -81,8 +81,8 @@ fn of_account<'a>(all: &[(usize, Sighting<'a>)]) -> Vec<(usize, Finding)> {
     // A holder looks through all of the account's grants, so there is one for each variant and not for each line.
     let mut holders = HashMap::new();
     let in_each_variant = |excess: Excess<'a>| {
-        let (graph, identity) = excess.sighting;
-        let holder = || Holder::new(&graph.release.catalog, &identity.grants, Some(&identity.account.namespace));
+        let (analysis, identity) = excess.sighting;
+        let holder = || Holder::new(&analysis.release.catalog, &identity.grants, Some(&identity.account.namespace));
         let finding = describe(&excess, holders.entry(std::ptr::from_ref(identity)).or_insert_with(holder), all.len());
         excess.variants.into_iter().map(move |index| (index, finding.clone()))
     };
@@ -105,7 +105,7 @@ fn in_words(permissions: &BTreeSet<Permission>) -> String {
 }
 
 fn describe(
-    Excess { sighting: (graph, identity), grant, uptake, .. }: &Excess,
+    Excess { sighting: (analysis, identity), grant, uptake, .. }: &Excess,
     holder: &Holder,
     variants: usize,
 ) -> Finding {
@@ -129,18 +129,18 @@ fn describe(
             && !kept.iter().any(|other| other.risk.lets == danger.risk.lets && other.severity >= danger.severity)
     });
     let finding = UNUSED_GRANT.finding(grant.object(), grant.location(), sentences.join(" ")).of(account).about(excess);
-    with_fix(finding.rated(if is_lifted { Severity::Medium } else { Severity::Low }), graph, account, grant, enough)
+    with_fix(finding.rated(if is_lifted { Severity::Medium } else { Severity::Low }), analysis, account, grant, enough)
 }
 
 fn with_fix(
     finding: Finding,
-    graph: &Graph,
+    analysis: &ReleaseAnalysis,
     account: &Account,
     grant: &Grant,
     enough: &BTreeSet<Permission>,
 ) -> Finding {
     let suggest = format!("`helm-rbac suggest --account {}` prints one", text::shell_word(&account.to_string()));
-    if !grant.is_written_in_release() || !graph.is_private(&grant.object().id, account) {
+    if !grant.is_written_in_release() || !analysis.is_private(&grant.object().id, account) {
         let role = &grant.role.object.id;
         return finding.advising(format!("{role} is not this account's alone, so bind a role of its own: {suggest}."));
     }

@@ -5,20 +5,19 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::PERMISSION;
+use crate::analysis::{Identity, ReleaseAnalysis};
 use crate::checks::excess::risks;
 use crate::checks::{Finding, Fix};
-use crate::graph::{Graph, Identity};
 use crate::manifest::{Object, Owner};
-use crate::needs::granting::{BINDING_PURPOSE, ROLE_PURPOSE};
-use crate::needs::helm::WATCHER_PURPOSE;
+use crate::needs::Purpose;
 use crate::rbac::{self, GROUP, Permission, Rule, Subject};
 use crate::text;
 
-pub(super) fn finish(finding: &mut Finding, graph: &Graph) {
-    let Some(identity) = finding.account.as_ref().and_then(|account| graph.accounts.get(account)) else { return };
+pub(super) fn finish(finding: &mut Finding, analysis: &ReleaseAnalysis) {
+    let Some(identity) = finding.account.as_ref().and_then(|account| analysis.accounts.get(account)) else { return };
     finding.message = format!("{} cannot {}. {}", identity.account, lacks(&finding.permissions), finding.message);
     if finding.fix.advice == PERMISSION.remedy {
-        finding.fix = grant_fix(graph, identity, &finding.permissions);
+        finding.fix = grant_fix(analysis, identity, &finding.permissions);
     }
 }
 
@@ -32,13 +31,13 @@ pub fn lacks(permissions: &BTreeSet<Permission>) -> String {
     phrases.join("; ")
 }
 
-fn grant_fix(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Fix {
+fn grant_fix(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Fix {
     let (mut advice, mut yaml) = (Vec::new(), String::new());
     let scopes = rbac::compact(permissions);
     for (namespace, rules) in &scopes {
         let namespace = namespace.as_deref();
         let rules_yaml = |rules: &[Rule]| rules.iter().map(Rule::to_yaml).join("");
-        match editable_role(graph, identity, namespace) {
+        match editable_role(analysis, identity, namespace) {
             Some(role) => {
                 advice.push(format!("Add to {} ({}).", role.id, role.location()));
                 yaml += &if scopes.len() > 1 {
@@ -50,7 +49,7 @@ fn grant_fix(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permissi
             }
             None => {
                 let name = format!("{}-{}", identity.account.name, namespace.unwrap_or("cluster"));
-                let upkeep = upkeep(graph, identity, &name, namespace);
+                let upkeep = upkeep(analysis, identity, &name, namespace);
                 advice.push(format!(
                     "Add a role and binding {}.",
                     namespace.map_or("at cluster scope".into(), |name| format!("in {name}"))
@@ -64,16 +63,20 @@ fn grant_fix(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permissi
             }
         }
     }
-    advice.extend(caveat(graph, identity, permissions));
+    advice.extend(caveat(analysis, identity, permissions));
     Fix { advice: advice.join(" "), yaml }
 }
 
 /// A role of the release that this account gets at exactly this scope; one that is its alone, if possible.
-fn editable_role<'a>(graph: &'a Graph, identity: &Identity, namespace: Option<&str>) -> Option<&'a Object> {
-    let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone())).iter();
+fn editable_role<'a>(
+    analysis: &'a ReleaseAnalysis,
+    identity: &Identity,
+    namespace: Option<&str>,
+) -> Option<&'a Object> {
+    let bindings = analysis.policy.bindings_of(&Subject::Account(identity.account.clone())).iter();
     let in_scope =
         bindings.filter(|binding| binding.namespace() == namespace).sorted_by_key(|binding| binding.subjects.len());
-    let roles = in_scope.filter_map(|binding| graph.policy.role(&binding.role));
+    let roles = in_scope.filter_map(|binding| analysis.policy.role(&binding.role));
     roles
         .filter(|role| role.object.owner == Owner::Release && role.selectors().is_empty())
         .map(|role| &*role.object)
@@ -81,9 +84,9 @@ fn editable_role<'a>(graph: &'a Graph, identity: &Identity, namespace: Option<&s
 }
 
 /// An account that upgrades its own release must also be able to apply the new role and binding.
-fn upkeep(graph: &Graph, identity: &Identity, name: &str, namespace: Option<&str>) -> Vec<Rule> {
+fn upkeep(analysis: &ReleaseAnalysis, identity: &Identity, name: &str, namespace: Option<&str>) -> Vec<Rule> {
     let is_own_keeper =
-        graph.release.get(&identity.account.object_ref()).is_some_and(|object| object.owner == Owner::Release);
+        analysis.release.get(&identity.account.object_ref()).is_some_and(|object| object.owner == Owner::Release);
     let runs = identity.helm_runs().filter(|run| run.is_on_this_release && is_own_keeper);
     let kinds = if namespace.is_some() { ["roles", "rolebindings"] } else { ["clusterroles", "clusterrolebindings"] };
     let mut permissions = Vec::new();
@@ -99,13 +102,16 @@ fn upkeep(graph: &Graph, identity: &Identity, name: &str, namespace: Option<&str
 }
 
 /// Says so where the fix is itself dangerous, and offers the other way.
-pub fn caveat(graph: &Graph, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<String> {
-    let purposes =
-        identity.needs().filter(|need| permissions.contains(&need.permission)).map(|need| &*need.purpose).collect_vec();
-    let danger = risks::worst_of(graph, identity, permissions);
-    let other_way = if purposes.contains(&WATCHER_PURPOSE) {
+pub fn caveat(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<String> {
+    let purposes = identity
+        .needs()
+        .filter(|need| permissions.contains(&need.permission))
+        .map(|need| need.purpose.clone())
+        .collect_vec();
+    let danger = risks::worst_of(analysis, identity, permissions);
+    let other_way = if purposes.contains(&Purpose::Watch) {
         "Or run Helm with --wait=legacy, which reads only the release's own objects."
-    } else if purposes.contains(&ROLE_PURPOSE) || purposes.contains(&BINDING_PURPOSE) {
+    } else if purposes.contains(&Purpose::GrantRole) || purposes.contains(&Purpose::GrantBinding) {
         "Or leave that role to an admin: `escalate` and `bind` would pass too, but let the account grant anything."
     } else {
         danger.as_ref()?.risk.instead.as_deref().unwrap_or("Or change the chart so that it needs less.")

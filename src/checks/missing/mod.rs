@@ -10,10 +10,8 @@ use itertools::Itertools;
 pub use fix::{caveat, lacks};
 
 use super::{Check, Family, Finding, Run, Severity, wiring};
-use crate::graph::{Graph, Identity, Moment, Usage};
-use crate::needs::granting::{BINDING_PURPOSE, ROLE_PURPOSE};
-use crate::needs::helm::{APPLY_PURPOSE, WATCHER_PURPOSE};
-use crate::needs::{Need, Refusal};
+use crate::analysis::{HookPhase, Identity, ReleaseAnalysis, Usage};
+use crate::needs::{Need, Purpose, Refusal};
 use crate::rbac::Subject;
 use crate::text;
 
@@ -29,9 +27,9 @@ const PERMISSION: Check = Check {
         runs. The finding is `medium` where the resource's plural is a guess, and `info` where the values hand RBAC to \
         the user or the account is bound to a role that is not in the input.",
     remedy: "Add the rule to a role that is bound to the account.",
-    run: Run::Variant(|graph| {
-        let missing = graph.accounts.values().flat_map(|identity| missing_permissions(graph, identity));
-        wiring::findings(graph, missing.collect())
+    run: Run::Variant(|analysis| {
+        let missing = analysis.accounts.values().flat_map(|identity| missing_permissions(analysis, identity));
+        wiring::findings(analysis, missing.collect())
     }),
 };
 
@@ -43,7 +41,7 @@ const TOKEN: Check = Check {
     explanation: "`automountServiceAccountToken` is false for the pod or its account, and no volume supplies a token. \
         The pod cannot authenticate, so its grants are of no use.",
     remedy: "Set `automountServiceAccountToken: true` in the pod's spec.",
-    run: Run::Variant(|graph| graph.accounts.values().flat_map(missing_tokens).collect()),
+    run: Run::Variant(|analysis| analysis.accounts.values().flat_map(missing_tokens).collect()),
 };
 
 fn missing_tokens(identity: &Identity) -> Vec<Finding> {
@@ -63,19 +61,20 @@ fn missing_tokens(identity: &Identity) -> Vec<Finding> {
 struct Unmet<'a> {
     need: &'a Need,
     usage: &'a Usage,
-    moment: Moment<'a>,
+    phase: HookPhase<'a>,
 }
 
-fn missing_permissions(graph: &Graph, identity: &Identity) -> Vec<Finding> {
+fn missing_permissions(analysis: &ReleaseAnalysis, identity: &Identity) -> Vec<Finding> {
     let mut by_cause: BTreeMap<String, Vec<Unmet>> = BTreeMap::new();
     for usage in &identity.usages {
-        for (need, moment) in identity.unmet(usage) {
-            by_cause.entry(cause(graph, identity, usage, need)).or_default().push(Unmet { need, usage, moment });
+        for (need, phase) in identity.unmet(usage) {
+            by_cause.entry(cause(analysis, identity, usage, need)).or_default().push(Unmet { need, usage, phase });
         }
     }
     let mut findings = Vec::<Finding>::new();
-    let found =
-        by_cause.into_iter().filter_map(|(cause, unmet)| Some(Finding { cause, ..describe(graph, identity, &unmet)? }));
+    let found = by_cause
+        .into_iter()
+        .filter_map(|(cause, unmet)| Some(Finding { cause, ..describe(analysis, identity, &unmet)? }));
     // Several commands that lack the same permissions are repaired by one edit.
     for finding in found.sorted_by_key(|finding| (Reverse(finding.permissions.len()), finding.location.clone())) {
         let is_told = |told: &Finding| {
@@ -90,44 +89,45 @@ fn missing_permissions(graph: &Graph, identity: &Identity) -> Vec<Finding> {
 }
 
 /// What one edit would repair. Helm's needs come by the dozen, so they go by namespace and kind.
-fn cause(graph: &Graph, identity: &Identity, usage: &Usage, need: &Need) -> String {
+fn cause(analysis: &ReleaseAnalysis, identity: &Identity, usage: &Usage, need: &Need) -> String {
     let permission = &need.permission;
     let is_helm = usage.helm_runs.iter().any(|run| run.asker == need.asker);
     let namespace = permission.namespace.as_deref();
-    let bindings = graph.policy.bindings_of(&Subject::Account(identity.account.clone()));
+    let bindings = analysis.policy.bindings_of(&Subject::Account(identity.account.clone()));
     let is_stranger_there = namespace.is_some() && bindings.iter().all(|binding| binding.namespace() != namespace);
     if need.is_met(&identity.grants) {
         format!("order {:?}", usage.workload.as_ref().map(|workload| &workload.object.id))
-    } else if !is_helm && bindings.is_empty() && (identity.object.is_some() || !graph.is_built_in(&identity.account)) {
+    } else if !is_helm && bindings.is_empty() && (identity.object.is_some() || !analysis.is_built_in(&identity.account))
+    {
         "no binding".to_owned()
     } else if !is_helm {
         format!("{} {} {}", need.asker, need.purpose, need.location)
     } else if is_stranger_there && bindings.iter().all(|binding| binding.namespace().is_some() || need.object.is_some())
     {
         format!("helm in {namespace:?}")
-    } else if [ROLE_PURPOSE, BINDING_PURPOSE].contains(&&*need.purpose) {
-        let role = need.object.as_ref().map(|id| graph.policy.binding(id).map_or(id, |binding| &binding.role));
+    } else if [Purpose::GrantRole, Purpose::GrantBinding].contains(&need.purpose) {
+        let role = need.object.as_ref().map(|id| analysis.policy.binding(id).map_or(id, |binding| &binding.role));
         format!("helm granting {role:?}")
-    } else if need.purpose == WATCHER_PURPOSE {
+    } else if need.purpose == Purpose::Watch {
         format!("helm watching {namespace:?}")
     } else {
         format!("helm on {} {namespace:?}", permission.qualified_resource())
     }
 }
 
-fn describe(graph: &Graph, identity: &Identity, unmet: &[Unmet]) -> Option<Finding> {
+fn describe(analysis: &ReleaseAnalysis, identity: &Identity, unmet: &[Unmet]) -> Option<Finding> {
     // The object's own write says most, and a role comes before its binding.
     let rank = |u: &&Unmet<'_>| {
-        let purpose = &*u.need.purpose;
+        let purpose = &u.need.purpose;
         (
             Reverse(u.need.refusal),
-            purpose != APPLY_PURPOSE,
-            purpose == BINDING_PURPOSE,
+            *purpose != Purpose::Apply,
+            *purpose == Purpose::GrantBinding,
             u.need.asker != "helm upgrade",
             u.need.location.clone(),
         )
     };
-    let Unmet { need, usage, moment } = unmet.iter().min_by_key(rank)?;
+    let Unmet { need, usage, phase } = unmet.iter().min_by_key(rank)?;
     let asker = &need.asker;
     let subject = match usage.workload.as_ref().map(|workload| &workload.object.id) {
         Some(id) => format!("In {} {}, {asker}", id.kind, id.name),
@@ -158,12 +158,12 @@ fn describe(graph: &Graph, identity: &Identity, unmet: &[Unmet]) -> Option<Findi
     let too_late = identity.grants.iter().filter(|grant| need.is_served_by(grant));
     let absent = too_late
         .flat_map(|grant| [&grant.role.object, &grant.binding.object])
-        .filter(|object| !moment.has(object))
+        .filter(|object| !phase.has(object))
         .take(2)
         .collect_vec();
     if let Some(first) = absent.first() {
-        message += &format!(" The chart grants it, but {}.", moment.explain_absence(first));
-        finding = finding.advising(absent.iter().map(|object| moment.remedy(object)).join(" "));
+        message += &format!(" The chart grants it, but {}.", phase.explain_absence(first));
+        finding = finding.advising(absent.iter().map(|object| phase.remedy(object)).join(" "));
     }
     if unmet.iter().all(|u| u.need.guessed) {
         message += " The resource's plural and scope are a guess; pass its CRD with --with.";
@@ -172,9 +172,9 @@ fn describe(graph: &Graph, identity: &Identity, unmet: &[Unmet]) -> Option<Findi
     let reaches = |binding: &&std::sync::Arc<crate::rbac::Binding>| {
         let in_scope =
             |u: &Unmet| binding.namespace().is_none() || binding.namespace() == u.need.permission.authorized_in();
-        unmet.iter().all(in_scope) && graph.is_outside_role(&binding.role)
+        unmet.iter().all(in_scope) && analysis.is_outside_role(&binding.role)
     };
-    if let Some(binding) = graph.policy.bindings_reaching(&identity.account).find(reaches) {
+    if let Some(binding) = analysis.policy.bindings_reaching(&identity.account).find(reaches) {
         message += &format!(" {} may grant it, but is not in the input; pass it with --with.", binding.role);
         finding.severity = Severity::Info;
     }

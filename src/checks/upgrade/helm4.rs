@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::always_lacks;
+use crate::analysis::{Identity, ReleaseAnalysis, Usage};
 use crate::checks::missing::lacks;
 use crate::checks::{Check, Family, Finding, Run, Severity};
-use crate::graph::{Graph, Identity, Usage};
 use crate::needs::Refusal;
 use crate::needs::helm::{self, HelmRun, Wait};
 use crate::rbac::Permission;
@@ -20,16 +20,18 @@ pub const CHECK: Check = Check {
         brings Helm 4 still runs Helm 3 and passes; the next one fails. The finding is `low` where the config, rather \
         than an image, says that the account runs Helm 3.",
     remedy: "When the image moves to Helm 4, pass --wait=legacy, which needs only what Helm 3 does.",
-    run: Run::Variant(|graph| graph.accounts.values().filter_map(|identity| finding(graph, identity)).collect()),
+    run: Run::Variant(|analysis| {
+        analysis.accounts.values().filter_map(|identity| finding(analysis, identity)).collect()
+    }),
 };
 
-fn finding(graph: &Graph, identity: &Identity) -> Option<Finding> {
+fn finding(analysis: &ReleaseAnalysis, identity: &Identity) -> Option<Finding> {
     let runs = identity.usages.iter().flat_map(|usage| usage.helm_runs.iter().map(move |run| (usage, run)));
     let (usage, run, lacked): (&Usage, &HelmRun, BTreeSet<Permission>) = runs
         .filter(|(_, run)| run.major == 3 && run.is_on_this_release)
-        .map(|(usage, run)| (usage, run, lacked_under_helm4(graph, identity, run)))
+        .map(|(usage, run)| (usage, run, lacked_under_helm4(analysis, identity, run)))
         .find(|(.., lacked)| !lacked.is_empty())?;
-    if !always_lacks(graph, &identity.account).is_empty() {
+    if !always_lacks(analysis, &identity.account).is_empty() {
         return None;
     }
     let waiter = if run.wait() == Wait::Legacy { "--wait" } else { "wait for hooks" };
@@ -54,8 +56,8 @@ fn finding(graph: &Graph, identity: &Identity) -> Option<Finding> {
     Some(Finding { object: usage.workload.as_ref().map(|workload| workload.object.id.clone()), ..finding })
 }
 
-fn lacked_under_helm4(graph: &Graph, identity: &Identity, run: &HelmRun) -> BTreeSet<Permission> {
-    let needs = helm::needs(&run.under_helm4(), graph.revision()).needs.into_iter();
+fn lacked_under_helm4(analysis: &ReleaseAnalysis, identity: &Identity, run: &HelmRun) -> BTreeSet<Permission> {
+    let needs = helm::needs(&run.under_helm4(), analysis.revision()).needs.into_iter();
     let unmet = needs.filter(|need| need.refusal != Refusal::Tolerated && !need.is_met(&identity.grants));
     unmet.map(|need| need.permission).collect()
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 pub use simulate::changes_role;
 
 use super::{Check, Family, Finding, Run, Severity};
-use crate::graph::{Graph, Identity};
+use crate::analysis::{Identity, ReleaseAnalysis};
 use crate::needs::helm::{HelmRun, Operation};
 use crate::rbac::{Account, Permission, Policy};
 use simulate::{Aftermath, Outcome, Upgrade};
@@ -63,7 +63,7 @@ pub struct Simulated {
 }
 
 /// Each upgrade that an account of `old` would run to get to the chart that rendered `new`.
-pub fn to_new_chart(old: &Graph, new: &Graph) -> Vec<Simulated> {
+pub fn to_new_chart(old: &ReleaseAnalysis, new: &ReleaseAnalysis) -> Vec<Simulated> {
     let simulate = |(identity, run): (&Identity, &HelmRun)| {
         let upgrade = Upgrade { old, new, account: &identity.account, run, is_new_version: true };
         let outcome = upgrade.simulate();
@@ -71,7 +71,7 @@ pub fn to_new_chart(old: &Graph, new: &Graph) -> Vec<Simulated> {
             Outcome::Works => (Verdict::Works, None, false),
             Outcome::Orphans(_) => (Verdict::Orphans, None, false),
             Outcome::Fails(stop, aftermath) => {
-                let lacked = [old, new].map(|graph| always_lacks(graph, &identity.account));
+                let lacked = [old, new].map(|analysis| always_lacks(analysis, &identity.account));
                 let is_known = |permission| lacked.iter().all(|lacked| lacked.contains(permission));
                 let rolls_back = match aftermath {
                     Aftermath::RolledBack => Some(true),
@@ -88,14 +88,14 @@ pub fn to_new_chart(old: &Graph, new: &Graph) -> Vec<Simulated> {
 }
 
 /// What goes wrong when the values change. `action` continues "cannot ...", and is only worded for a finding.
-pub fn to_new_values(old: &Graph, new: &Graph, action: impl Fn() -> String) -> Vec<Finding> {
+pub fn to_new_values(old: &ReleaseAnalysis, new: &ReleaseAnalysis, action: impl Fn() -> String) -> Vec<Finding> {
     if has_same_outline(old, new) {
         return Vec::new();
     }
     // Nobody expects an updater to switch itself off, and one that fails anyway has a finding already.
     let is_sound = |account: &Account| {
         upgraders(new).any(|(identity, _)| identity.account == *account)
-            && [old, new].iter().all(|graph| always_lacks(graph, account).is_empty())
+            && [old, new].iter().all(|analysis| always_lacks(analysis, account).is_empty())
     };
     let simulate = |(identity, run): (&Identity, &HelmRun)| {
         let upgrade = Upgrade { old, new, account: &identity.account, run, is_new_version: false };
@@ -108,21 +108,21 @@ pub fn to_new_values(old: &Graph, new: &Graph, action: impl Fn() -> String) -> V
 }
 
 /// Each account that upgrades this release, with each of its commands that does.
-pub fn upgraders(graph: &Graph) -> impl Iterator<Item = (&Identity, &HelmRun)> {
-    let runs = graph.accounts.values().flat_map(|identity| identity.helm_runs().map(move |run| (identity, run)));
+pub fn upgraders(analysis: &ReleaseAnalysis) -> impl Iterator<Item = (&Identity, &HelmRun)> {
+    let runs = analysis.accounts.values().flat_map(|identity| identity.helm_runs().map(move |run| (identity, run)));
     runs.filter(|(_, run)| run.is_on_this_release && run.operation == Operation::Upgrade && !run.dry_run)
 }
 
 /// The permissions that Helm lacks even for an upgrade that changes nothing but labels.
-fn always_lacks<'a>(graph: &'a Graph, account: &Account) -> HashSet<&'a Permission> {
-    let Some(identity) = graph.accounts.get(account) else { return HashSet::new() };
+fn always_lacks<'a>(analysis: &'a ReleaseAnalysis, account: &Account) -> HashSet<&'a Permission> {
+    let Some(identity) = analysis.accounts.get(account) else { return HashSet::new() };
     let askers = identity.helm_runs().map(|run| &run.asker).collect_vec();
     let unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
     unmet.filter(|(need, _)| askers.contains(&&need.asker)).map(|(need, _)| &need.permission).collect()
 }
 
 /// With the same objects and the same RBAC, an upgrade asks for nothing that `missing-permission` has not checked.
-fn has_same_outline(old: &Graph, new: &Graph) -> bool {
+fn has_same_outline(old: &ReleaseAnalysis, new: &ReleaseAnalysis) -> bool {
     let (old, new) = (&old.release.objects, &new.release.objects);
     old.len() == new.len()
         && old

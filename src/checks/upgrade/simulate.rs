@@ -6,17 +6,17 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::graph::{Graph, Moment};
+use crate::analysis::{HookPhase, ReleaseAnalysis};
 use crate::manifest::{Object, ObjectRef};
-use crate::needs::helm::{APPLY_PURPOSE, Drift, Effect, HelmRun, Phase, Planner, Step};
-use crate::needs::{Need, Refusal};
+use crate::needs::helm::{Drift, Effect, HelmRun, Phase, Planner, Step};
+use crate::needs::{Need, Purpose, Refusal};
 use crate::rbac::{Account, Grants, Policy};
 
 /// One account's upgrade of its release from one render to another.
 #[derive(Clone, Copy)]
 pub struct Upgrade<'a> {
-    pub old: &'a Graph,
-    pub new: &'a Graph,
+    pub old: &'a ReleaseAnalysis,
+    pub new: &'a ReleaseAnalysis,
     pub account: &'a Account,
     /// The command of the old revision, which is the one that is running.
     pub run: &'a HelmRun,
@@ -140,7 +140,7 @@ struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     fn before(upgrade: &'a Upgrade, is_granted: &'a dyn Fn(&Need) -> bool) -> Self {
-        let standing = upgrade.old.release.objects.iter().filter(|object| Moment::Steady.has(object));
+        let standing = upgrade.old.release.objects.iter().filter(|object| HookPhase::Steady.has(object));
         let objects = standing.map(|object| (object.id.clone(), object.clone())).collect();
         let (grants, history, created, orphans) = Default::default();
         Self { upgrade, is_granted, objects, grants, history, created, orphans }
@@ -166,7 +166,7 @@ impl<'a> Cluster<'a> {
                 need.refusal != Refusal::Tolerated && !need.is_met(self.grants()) && !(self.is_granted)(need)
             };
             let refused: Vec<Need> = needs.into_iter().filter(is_refused).collect();
-            let can_read = !refused.iter().any(|need| need.purpose == APPLY_PURPOSE && need.permission.verb == "get");
+            let can_read = !refused.iter().any(|need| need.purpose == Purpose::Apply && need.permission.verb == "get");
             let applied = effect.as_ref().map(Effect::object).filter(|_| phase == Phase::Apply && can_read);
             self.created.extend(applied.filter(|_| live.is_none()).cloned());
             let rebound = applied.filter(|new| live.as_ref().is_some_and(|old| changes_role(old, new))).cloned();

@@ -9,8 +9,8 @@ use super::{BLOCKED, ORPHANS, always_lacks};
 use crate::checks::missing::lacks;
 use crate::checks::{Finding, Severity};
 use crate::manifest::{Object, ObjectRef};
-use crate::needs::helm::{APPLY_PURPOSE, Effect, Phase};
-use crate::needs::{Matching, Need, Refusal};
+use crate::needs::helm::{Effect, Phase};
+use crate::needs::{Matching, Need, Purpose, Refusal};
 use crate::rbac::{Permission, Policy};
 use crate::text;
 
@@ -46,7 +46,7 @@ fn blocked(upgrade: &Upgrade, stop: &Stop, aftermath: &Aftermath, action: &str) 
     };
     let ending = if first.refusal == Refusal::Stalls { "waits until it times out" } else { "fails" };
     let about = first.object.as_ref().map(|id| format!(" at {id}")).unwrap_or_default();
-    let goes_without_saying = first.purpose == APPLY_PURPOSE || first.matching == Matching::Holding;
+    let goes_without_saying = first.purpose == Purpose::Apply || first.matching == Matching::Holding;
     let purpose = if goes_without_saying { String::new() } else { format!("; it asks {}", first.purpose) };
     let (prospect, advice) = way_out(upgrade, stop);
     let message = format!(

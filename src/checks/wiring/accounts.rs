@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::Wiring;
 use super::causes::{Fault, scoped};
 use super::names::Stems;
+use crate::analysis::{HookPhase, Identity, ReleaseAnalysis};
 use crate::checks::{Check, Family, Finding, Run, Severity};
-use crate::graph::{Graph, Identity, Moment};
 use crate::manifest::{Json, Location, Object, Owner, Workload, yaml};
 use crate::rbac::{Account, Subject};
 use crate::render::ValuePath;
@@ -27,17 +27,17 @@ pub(super) const MISSING: Check = Check {
 };
 
 pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
-    let graph = wiring.graph;
+    let analysis = wiring.analysis;
     let mut faults = Vec::new();
-    for identity in graph.accounts.values().filter(|identity| !graph.is_built_in(&identity.account)) {
+    for identity in analysis.accounts.values().filter(|identity| !analysis.is_built_in(&identity.account)) {
         if identity.object.is_some() {
-            faults.extend(identity.workloads().filter_map(|workload| too_early(graph, identity, workload)));
+            faults.extend(identity.workloads().filter_map(|workload| too_early(analysis, identity, workload)));
         } else {
             let users = identity.workloads().map(|workload| (&workload.object, account_line(workload))).collect_vec();
             faults.extend(absent(wiring, &identity.account, &users));
         }
     }
-    faults.extend(graph.release.objects.iter().filter_map(|object| of_custom_resource(wiring, object)));
+    faults.extend(analysis.release.objects.iter().filter_map(|object| of_custom_resource(wiring, object)));
     faults
 }
 
@@ -50,14 +50,14 @@ fn account_line(workload: &Workload) -> Location {
 fn of_custom_resource(wiring: &Wiring, object: &Arc<Object>) -> Option<Fault> {
     const FIELD: &str = "/spec/serviceAccountName";
     let account = Account::new(object.id.namespace.as_deref()?, object.body().text(FIELD)?);
-    if wiring.exists(&account) || wiring.graph.accounts.contains_key(&account) {
+    if wiring.exists(&account) || wiring.analysis.accounts.contains_key(&account) {
         return None;
     }
     absent(wiring, &account, &[(object, object.locate(FIELD))]).filter(|fault| fault.meant.is_some())
 }
 
 fn absent(wiring: &Wiring, account: &Account, users: &[(&Arc<Object>, Location)]) -> Option<Fault> {
-    let graph = wiring.graph;
+    let analysis = wiring.analysis;
     let (first, location) = users.first()?;
     let who = text::short_list(users.iter().map(|(object, _)| format!("{} {}", object.id.kind, object.id.name)), 2);
     let runs = format!("{who} {} as {account}", if users.len() == 1 { "runs" } else { "run" });
@@ -67,7 +67,7 @@ fn absent(wiring: &Wiring, account: &Account, users: &[(&Arc<Object>, Location)]
     };
     let meant = meant_account(wiring, account, first);
     let is_misplaced = meant.is_some_and(|meant| meant.id.name == account.name);
-    if let Some(path) = supplying_value(graph, account).filter(|_| !is_misplaced) {
+    if let Some(path) = supplying_value(analysis, account).filter(|_| !is_misplaced) {
         let message = format!("{runs}, which the value {path} names and the chart does not create.");
         let advice = "Create the account before installing. To have it audited, pass it and its grants with --with.";
         return Some(Fault::new(finding(message).rated(Severity::Info).advising(advice)));
@@ -87,14 +87,14 @@ fn absent(wiring: &Wiring, account: &Account, users: &[(&Arc<Object>, Location)]
     let finding = finding(format!("{message} The release creates {} instead.", meant.id)).advising(advice);
     let twin = Account::new(meant.id.namespace.as_deref().unwrap_or_default(), &meant.id.name);
     let reason = format!("The account does not exist; the release creates and binds {twin} instead.");
-    let fault = Fault::new(finding).costing([account], graph.policy.grants(&twin).iter().map(scoped));
+    let fault = Fault::new(finding).costing([account], analysis.policy.grants(&twin).iter().map(scoped));
     Some(Fault { reason, meant: Some(meant.id.clone()), comes_first: true, ..fault })
 }
 
 /// The account of the release that `user` was evidently meant to run as.
 fn meant_account<'a>(wiring: &Wiring<'a>, wanted: &Account, user: &Object) -> Option<&'a Arc<Object>> {
-    let graph = wiring.graph;
-    let own = graph.accounts.values().filter_map(|identity| Some((identity, identity.object.as_ref()?)));
+    let analysis = wiring.analysis;
+    let own = analysis.accounts.values().filter_map(|identity| Some((identity, identity.object.as_ref()?)));
     let own = own.filter(|(_, object)| object.owner == Owner::Release);
     if let Some((_, namesake)) = own.clone().find(|(identity, _)| identity.account.name == wanted.name) {
         return Some(namesake);
@@ -106,23 +106,23 @@ fn meant_account<'a>(wiring: &Wiring<'a>, wanted: &Account, user: &Object) -> Op
         identity.workloads().next().is_none() && !wiring.is_mentioned(&identity.account.name, "account")
     };
     let idle = own.filter(|(identity, _)| is_idle(identity)).map(|(_, object)| object).collect_vec();
-    let stems = Stems::of(graph);
+    let stems = Stems::of(analysis);
     let is_alike = |name: &str| stems.are_alike(name, &wanted.name) || name == user.id.name;
-    let absent = graph.accounts.values().filter(|it| it.object.is_none() && !graph.is_built_in(&it.account));
+    let absent = analysis.accounts.values().filter(|it| it.object.is_none() && !analysis.is_built_in(&it.account));
     let only_one = idle.iter().copied().exactly_one().ok().filter(|_| absent.at_most_one().is_ok());
     idle.iter().copied().find(|object| is_alike(&object.id.name)).or(only_one)
 }
 
 /// The value that names this account, unless the chart is also told to create it.
-fn supplying_value(graph: &Graph, account: &Account) -> Option<ValuePath> {
+fn supplying_value(analysis: &ReleaseAnalysis, account: &Account) -> Option<ValuePath> {
     let is_about_account = |path: &ValuePath| {
         let path = path.to_string().to_lowercase();
         path.contains("account") || path.contains("rbac") || path.split('.').any(|key| key == "sa" || key == "saname")
     };
-    let leaves = graph.values.leaves().into_iter();
+    let leaves = analysis.values.leaves().into_iter();
     let naming = leaves.filter(|(path, value)| value.as_str() == Some(&account.name) && is_about_account(path));
     let is_told_to_create = |path: &ValuePath| {
-        let is_on = |key: &str| graph.values.get(&path.parent().child(key)) == true;
+        let is_on = |key: &str| analysis.values.get(&path.parent().child(key)) == true;
         let is_in_own_block = path.parent().last().to_lowercase().contains("account");
         !path.last().to_lowercase().contains("existing")
             && (is_on("createServiceAccount") || (is_in_own_block && is_on("create")))
@@ -131,25 +131,25 @@ fn supplying_value(graph: &Graph, account: &Account) -> Option<ValuePath> {
 }
 
 /// Whether the user supplies this account, and the chart makes no attempt to bind it.
-pub(super) fn is_left_to_user(graph: &Graph, account: &Account) -> bool {
-    graph.release.get(&account.object_ref()).is_none()
-        && !graph.is_built_in(account)
-        && graph.policy.bindings_of(&Subject::Account(account.clone())).is_empty()
-        && supplying_value(graph, account).is_some()
+pub(super) fn is_left_to_user(analysis: &ReleaseAnalysis, account: &Account) -> bool {
+    analysis.release.get(&account.object_ref()).is_none()
+        && !analysis.is_built_in(account)
+        && analysis.policy.bindings_of(&Subject::Account(account.clone())).is_empty()
+        && supplying_value(analysis, account).is_some()
 }
 
 /// The release has the account, but not at the time when the pod runs.
-fn too_early(graph: &Graph, identity: &Identity, workload: &Workload) -> Option<Fault> {
-    let objects = graph.account_objects(&identity.account);
-    let moments = Moment::all_of(&workload.object);
-    let moment = moments.into_iter().find(|moment| !objects.iter().any(|object| moment.has(object)))?;
+fn too_early(analysis: &ReleaseAnalysis, identity: &Identity, workload: &Workload) -> Option<Fault> {
+    let objects = analysis.account_objects(&identity.account);
+    let phases = HookPhase::all_of(&workload.object);
+    let phase = phases.into_iter().find(|phase| !objects.iter().any(|object| phase.has(object)))?;
     let (account, object) = (&identity.account, objects.first()?);
     let message = format!(
         "{} {} runs as {account}, but {}. The API server refuses the pod.",
         workload.object.id.kind,
         workload.object.id.name,
-        moment.explain_absence(object)
+        phase.explain_absence(object)
     );
     let finding = MISSING.finding(&workload.object, account_line(workload), message).of(account);
-    Some(Fault::new(finding.advising(moment.remedy(object))))
+    Some(Fault::new(finding.advising(phase.remedy(object))))
 }

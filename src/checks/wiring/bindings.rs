@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::causes::{Fault, anything_in};
 use super::names::{self, Stems};
 use super::{Wiring, accounts_in};
+use crate::analysis::{Identity, Usage};
 use crate::checks::{Check, Family, Run, Severity};
-use crate::graph::{Identity, Usage};
 use crate::manifest::Owner;
 use crate::rbac::{Binding, Role, Subject};
 use crate::text;
@@ -27,17 +27,17 @@ pub(super) const DANGLING: Check = Check {
 };
 
 pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
-    let graph = wiring.graph;
+    let analysis = wiring.analysis;
     // A role that the server rejects is absent too, but has a finding of its own.
     let is_dangling = |binding: &&Arc<Binding>| {
-        graph.policy.role(&binding.role).is_none() && graph.release.get(&binding.role).is_none()
+        analysis.policy.role(&binding.role).is_none() && analysis.release.get(&binding.role).is_none()
     };
-    let dangling = graph.own_bindings().filter(is_dangling).map(|binding| absent_role(wiring, binding));
-    dangling.chain(graph.accounts.values().filter_map(|identity| too_late(wiring, identity))).collect()
+    let dangling = analysis.own_bindings().filter(is_dangling).map(|binding| absent_role(wiring, binding));
+    dangling.chain(analysis.accounts.values().filter_map(|identity| too_late(wiring, identity))).collect()
 }
 
 fn absent_role(wiring: &Wiring, binding: &Binding) -> Fault {
-    let (graph, wanted) = (wiring.graph, &binding.role);
+    let (analysis, wanted) = (wiring.analysis, &binding.role);
     let refers = format!("{} refers to {wanted}", binding.object.id);
     let finding = |message| {
         let finding = DANGLING.finding(&binding.object, binding.object.locate("/roleRef"), message);
@@ -47,8 +47,8 @@ fn absent_role(wiring: &Wiring, binding: &Binding) -> Fault {
         }
     };
     let meant = meant_role(wiring, binding);
-    if meant.is_none() && graph.is_outside_role(wanted) {
-        let is_expected = graph.value_naming(&wanted.name).is_some() || wanted.name.starts_with("system:");
+    if meant.is_none() && analysis.is_outside_role(wanted) {
+        let is_expected = analysis.value_naming(&wanted.name).is_some() || wanted.name.starts_with("system:");
         let message =
             format!("{refers}, which is not in the input. It grants nothing unless the cluster has that role.");
         return Fault::new(finding(message).rated(if is_expected { Severity::Info } else { Severity::Low }));
@@ -78,7 +78,7 @@ fn absent_role(wiring: &Wiring, binding: &Binding) -> Fault {
         }
     }
     let is_leftover = |subject: &Subject| {
-        subject.account().is_some_and(|account| !wiring.exists(account) && !graph.accounts.contains_key(account))
+        subject.account().is_some_and(|account| !wiring.exists(account) && !analysis.accounts.contains_key(account))
     };
     if (meant.is_none() && binding.subjects.iter().all(is_leftover)) || names::is_about_retired_policy(&wanted.name) {
         return Fault::new(finding.rated(Severity::Low).advising("Render the binding only together with its role."));
@@ -89,13 +89,13 @@ fn absent_role(wiring: &Wiring, binding: &Binding) -> Fault {
 
 /// The role that a binding was evidently meant to refer to.
 fn meant_role<'a>(wiring: &Wiring<'a>, binding: &Binding) -> Option<&'a Arc<Role>> {
-    let (graph, name) = (wiring.graph, &*binding.role.name);
-    let roles = graph.policy.roles();
+    let (analysis, name) = (wiring.analysis, &*binding.role.name);
+    let roles = analysis.policy.roles();
     let namesakes = roles.clone().filter(|role| role.object.id.name == name);
     if let Some(namesake) = namesakes.min_by_key(|role| !wiring.bindings_to(&role.object.id).is_empty()) {
         return Some(namesake);
     }
-    if graph.value_naming(name).is_some() || !wiring.may_guess() {
+    if analysis.value_naming(name).is_some() || !wiring.may_guess() {
         return None;
     }
     let is_slip_of = |role: &&Arc<Role>| {
@@ -104,12 +104,12 @@ fn meant_role<'a>(wiring: &Wiring<'a>, binding: &Binding) -> Option<&'a Arc<Role
     };
     let is_idle =
         |role: &&Arc<Role>| role.object.owner == Owner::Release && wiring.bindings_to(&role.object.id).is_empty();
-    let (idle, stems) = (roles.clone().filter(is_idle), Stems::of(graph));
+    let (idle, stems) = (roles.clone().filter(is_idle), Stems::of(analysis));
     let is_alike = |role: &&Arc<Role>| {
         stems.are_alike(name, &role.object.id.name) || role.object.id.name == binding.object.id.name
     };
     let is_in_same_file = |role: &&Arc<Role>| {
-        !graph.is_outside_role(&binding.role) && role.object.location().file == binding.object.location().file
+        !analysis.is_outside_role(&binding.role) && role.object.location().file == binding.object.location().file
     };
     (idle.clone().find(is_alike))
         .or_else(|| roles.clone().find(is_slip_of))
@@ -126,31 +126,31 @@ fn too_late(wiring: &Wiring, identity: &Identity) -> Option<Fault> {
         identity.grants.iter().filter(|grant| grant.binding.subjects.contains(&Subject::Account(account.clone())));
     let mut own =
         own.filter(|grant| grant.is_from_release() && !names::is_about_retired_policy(&grant.role.object.id.name));
-    let (grant, moment) = own.find_map(|grant| {
-        let moment_without = |usage| {
-            Usage::moments(usage).into_iter().find(|moment| {
-                let is_there = moment.has(&grant.binding.object) && moment.has(&grant.role.object);
+    let (grant, phase) = own.find_map(|grant| {
+        let phase_without = |usage| {
+            Usage::phases(usage).into_iter().find(|phase| {
+                let is_there = phase.has(&grant.binding.object) && phase.has(&grant.role.object);
                 !is_there && {
-                    let in_force = identity.grants.given(|object| moment.has(object));
+                    let in_force = identity.grants.given(|object| phase.has(object));
                     !grant.permissions().all(|permission| in_force.covers(&permission))
                 }
             })
         };
         let pods = identity.usages.iter().filter(|usage| usage.workload.is_some());
-        pods.map(moment_without).all(|moment| moment.is_some()).then(|| Some((grant, moment_without(usage)?)))?
+        pods.map(phase_without).all(|phase| phase.is_some()).then(|| Some((grant, phase_without(usage)?)))?
     })?;
-    if !wiring.graph.account_objects(account).iter().any(|object| moment.has(object)) {
+    if !wiring.analysis.account_objects(account).iter().any(|object| phase.has(object)) {
         return None;
     }
     let absent =
-        [&grant.binding.object, &grant.role.object].into_iter().filter(|object| !moment.has(object)).collect_vec();
+        [&grant.binding.object, &grant.role.object].into_iter().filter(|object| !phase.has(object)).collect_vec();
     let message = format!(
         "{} {} runs as {account} without the rules of {}: {}.",
         workload.id.kind,
         workload.id.name,
         grant.role.object.id,
-        moment.explain_absence(absent.first()?)
+        phase.explain_absence(absent.first()?)
     );
     let finding = DANGLING.finding(absent[0], absent[0].location(), message).of(account);
-    Some(Fault::new(finding.advising(absent.iter().map(|object| moment.remedy(object)).join(" "))))
+    Some(Fault::new(finding.advising(absent.iter().map(|object| phase.remedy(object)).join(" "))))
 }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::accounts;
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{Finding, Severity};
-use crate::graph::Graph;
 use crate::manifest::ObjectRef;
 use crate::rbac::{Account, Grant, Permission, Rule};
 
@@ -73,7 +73,7 @@ pub(super) fn anything_in(namespace: Option<&str>) -> (Option<String>, Rule) {
 }
 
 /// Of a fault and its consequence, one tells the whole story. The other stays at `info`, to mark its own line.
-pub(super) fn fold(graph: &Graph, faults: Vec<Fault>, mut missing: Vec<Finding>) -> Vec<Finding> {
+pub(super) fn fold(analysis: &ReleaseAnalysis, faults: Vec<Fault>, mut missing: Vec<Finding>) -> Vec<Finding> {
     let mut told = HashSet::new();
     for finding in missing.iter_mut().filter(|finding| finding.severity >= Severity::High) {
         let Some(account) = finding.account.clone() else { continue };
@@ -84,7 +84,7 @@ pub(super) fn fold(graph: &Graph, faults: Vec<Fault>, mut missing: Vec<Finding>)
             .map(|fault| (explained(fault), fault))
             .filter(|(count, _)| *count > 0);
         let Some((count, fault)) = causes.max_by_key(|(count, fault)| (fault.comes_first, *count)) else {
-            if accounts::is_left_to_user(graph, &account) {
+            if accounts::is_left_to_user(analysis, &account) {
                 finding.message += " The values name an account that the user supplies, along with its grants.";
                 finding.severity = Severity::Info;
             }

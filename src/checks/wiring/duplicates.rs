@@ -6,8 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use crate::analysis::ReleaseAnalysis;
 use crate::checks::{Check, Family, Finding, Run, Severity};
-use crate::graph::Graph;
 use crate::manifest::{Json, Object};
 use crate::rbac::Policy;
 use crate::text;
@@ -25,9 +25,9 @@ pub(super) const DUPLICATE: Check = Check {
     run: Run::Elsewhere,
 };
 
-pub(super) fn findings(graph: &Graph) -> Vec<Finding> {
+pub(super) fn findings(analysis: &ReleaseAnalysis) -> Vec<Finding> {
     let is_named = |object: &&Arc<Object>| object.body().text("/metadata/name").is_some();
-    let objects = graph.release.objects.iter().filter(is_named).filter(|object| !object.is_from_crds_folder());
+    let objects = analysis.release.objects.iter().filter(is_named).filter(|object| !object.is_from_crds_folder());
     let by_id = objects.chunk_by(|object| &object.id);
     let clash = |namesakes: Vec<&Arc<Object>>| {
         let pair = namesakes.into_iter().array_combinations().find(|[first, second]| collide(first, second))?;

@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::causes::{Fault, scoped};
 use super::{FACTS, Wiring};
+use crate::analysis::Identity;
 use crate::checks::{Check, Family, Run, Severity};
-use crate::graph::Identity;
 use crate::manifest::{Json, Object, Owner};
 use crate::rbac::{Account, Policy, Role};
 
@@ -37,14 +37,14 @@ pub(super) const UNUSED_ACCOUNT: Check = Check {
 
 /// `others` are the faults found so far. An object that one of them has missed is not reported again.
 pub(super) fn faults(wiring: &Wiring, others: &[Fault]) -> Vec<Fault> {
-    let graph = wiring.graph;
+    let analysis = wiring.analysis;
     let meant: HashSet<_> = others.iter().flat_map(|fault| &fault.meant).collect();
     let is_own = |object: &Object| object.owner == Owner::Release && !meant.contains(&object.id);
-    let takers = graph.policy.roles().filter(|role| !role.selectors().is_empty() || bindable(role).next().is_some());
+    let takers = analysis.policy.roles().filter(|role| !role.selectors().is_empty() || bindable(role).next().is_some());
     let takers = takers.map(|role| &**role).collect_vec();
-    let roles = graph.policy.roles().filter(|role| wiring.bindings_to(&role.object.id).is_empty());
+    let roles = analysis.policy.roles().filter(|role| wiring.bindings_to(&role.object.id).is_empty());
     let roles = roles.filter(|role| is_own(&role.object) && !has_other_use(wiring, role, &takers));
-    let accounts = graph.accounts.values().filter(|identity| identity.usages.is_empty());
+    let accounts = analysis.accounts.values().filter(|identity| identity.usages.is_empty());
     let accounts = accounts.filter_map(|identity| Some((identity, identity.object.as_ref().filter(|o| is_own(o))?)));
     let accounts = accounts.filter(|(identity, _)| {
         identity.account.name != "default" && !wiring.is_mentioned(&identity.account.name, "account")
@@ -61,9 +61,9 @@ fn bindable(role: &Role) -> impl Iterator<Item = &String> {
 
 /// `takers` are the roles that aggregate others, or name some to be bound.
 fn has_other_use(wiring: &Wiring, role: &Role, takers: &[&Role]) -> bool {
-    let (graph, name) = (wiring.graph, &role.object.id.name);
+    let (analysis, name) = (wiring.analysis, &role.object.id.name);
     let is_in_rejected_binding =
-        graph.policy.defects.iter().any(|d| d.object.body().text("/roleRef/name") == Some(name));
+        analysis.policy.defects.iter().any(|d| d.object.body().text("/roleRef/name") == Some(name));
     !role.selectors().is_empty()
         || role.object.labels().entries("").any(|(key, _)| key.contains("aggregate"))
         || FACTS.roles_for_admins.iter().any(|ending| name.ends_with(ending))
@@ -88,7 +88,7 @@ fn unused_account(wiring: &Wiring, identity: &Identity, object: &Object) -> Faul
     let mut finding =
         UNUSED_ACCOUNT.finding(object, object.location(), format!("No pod runs as {account}.")).of(account);
     let default = Account::new(&account.namespace, "default");
-    let unassigned = wiring.graph.accounts.get(&default).into_iter().flat_map(Identity::workloads).collect_vec();
+    let unassigned = wiring.analysis.accounts.get(&default).into_iter().flat_map(Identity::workloads).collect_vec();
     let namesake = unassigned.iter().find(|workload| workload.object.id.name == account.name);
     let forgetful = namesake.or(unassigned.iter().exactly_one().ok());
     if let Some(workload) = forgetful.filter(|_| !wiring.bindings_of(account).is_empty()) {

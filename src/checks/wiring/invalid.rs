@@ -24,7 +24,7 @@ pub(super) const INVALID: Check = Check {
 };
 
 pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
-    let own = wiring.graph.policy.defects.iter().filter(|defect| defect.object.owner == Owner::Release);
+    let own = wiring.analysis.policy.defects.iter().filter(|defect| defect.object.owner == Owner::Release);
     let mut faults = Vec::new();
     for (_, defects) in &own.chunk_by(|defect| Arc::as_ptr(&defect.object)) {
         let defects = defects.collect_vec();
@@ -48,7 +48,7 @@ fn rejected(wiring: &Wiring, defects: &[&Defect]) -> Fault {
     let object = &defects[0].object;
     let problems = text::short_list(defects.iter().map(|defect| &defect.problem).unique(), 3);
     let message = format!("The API server rejects {}, which fails the install: {problems}.", object.id);
-    let policy = &wiring.graph.policy;
+    let policy = &wiring.analysis.policy;
     let is_dropped = policy.role(&object.id).is_none() && policy.binding(&object.id).is_none();
     let fault = Fault::new(finding(defects[0], message));
     let fault = fault.costing(&would_reach(wiring, object), is_dropped.then(|| anything_in(None)));
@@ -73,5 +73,5 @@ fn would_reach(wiring: &Wiring, object: &Object) -> Vec<Account> {
         object.body().items("/subjects").iter().any(|subject| subject.text("/name") == Some(&account.name))
     };
     let bound = wiring.bindings_to(&object.id).iter().flat_map(|binding| accounts_in(binding));
-    wiring.graph.accounts.keys().filter(is_subject).chain(bound).cloned().collect()
+    wiring.analysis.accounts.keys().filter(is_subject).chain(bound).cloned().collect()
 }

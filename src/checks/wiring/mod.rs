@@ -18,7 +18,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{Check, Finding};
-use crate::graph::Graph;
+use crate::analysis::ReleaseAnalysis;
 use crate::limits;
 use crate::manifest::{ObjectRef, yaml};
 use crate::rbac::{Account, Binding, Subject};
@@ -50,19 +50,19 @@ static FACTS: LazyLock<Facts> = LazyLock::new(|| {
 });
 
 /// The wiring faults of a render, together with the missing permissions, which they may explain.
-pub(super) fn findings(graph: &Graph, missing_permissions: Vec<Finding>) -> Vec<Finding> {
-    let bindings_to = graph.policy.bindings().into_group_map_by(|binding| &binding.role);
-    let wiring = Wiring { graph, bindings_to, mentions: OnceCell::new(), guesses: Cell::new(0) };
+pub(super) fn findings(analysis: &ReleaseAnalysis, missing_permissions: Vec<Finding>) -> Vec<Finding> {
+    let bindings_to = analysis.policy.bindings().into_group_map_by(|binding| &binding.role);
+    let wiring = Wiring { analysis, bindings_to, mentions: OnceCell::new(), guesses: Cell::new(0) };
     let checks = [accounts::faults, bindings::faults, subjects::faults, rules::faults, invalid::faults];
     let mut faults: Vec<Fault> = checks.into_iter().flat_map(|check| check(&wiring)).collect();
     faults.extend(idle::faults(&wiring, &faults));
-    let mut findings = causes::fold(graph, faults, missing_permissions);
-    findings.extend(duplicates::findings(graph));
+    let mut findings = causes::fold(analysis, faults, missing_permissions);
+    findings.extend(duplicates::findings(analysis));
     findings
 }
 
 struct Wiring<'a> {
-    graph: &'a Graph,
+    analysis: &'a ReleaseAnalysis,
     bindings_to: HashMap<&'a ObjectRef, Vec<&'a Arc<Binding>>>,
     mentions: OnceCell<names::Mentions>,
     guesses: Cell<usize>,
@@ -74,7 +74,7 @@ impl<'a> Wiring<'a> {
     }
 
     fn is_mentioned(&self, name: &str, topic: &str) -> bool {
-        self.mentions.get_or_init(|| names::Mentions::of(self.graph)).has(name, topic)
+        self.mentions.get_or_init(|| names::Mentions::of(self.analysis)).has(name, topic)
     }
 
     /// A guess at what a broken reference meant looks at every object, so only so many are made.
@@ -83,12 +83,12 @@ impl<'a> Wiring<'a> {
     }
 
     fn exists(&self, account: &Account) -> bool {
-        self.graph.release.get(&account.object_ref()).is_some() || self.graph.is_built_in(account)
+        self.analysis.release.get(&account.object_ref()).is_some() || self.analysis.is_built_in(account)
     }
 
     /// The bindings that name the account itself.
     fn bindings_of(&self, account: &Account) -> &'a [Arc<Binding>] {
-        self.graph.policy.bindings_of(&Subject::Account(account.clone()))
+        self.analysis.policy.bindings_of(&Subject::Account(account.clone()))
     }
 }
 

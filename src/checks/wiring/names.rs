@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::FACTS;
-use crate::graph::Graph;
+use crate::analysis::ReleaseAnalysis;
 use crate::manifest::{Catalog, Json, Object, Workload};
 use crate::rbac::Policy;
 use crate::text;
@@ -30,12 +30,12 @@ fn has_word(text: &str, name: &str) -> bool {
 pub(super) struct Mentions(HashMap<String, Vec<Arc<Object>>>);
 
 impl Mentions {
-    pub fn of(graph: &Graph) -> Self {
+    pub fn of(analysis: &ReleaseAnalysis) -> Self {
         let by_word = |object: &Arc<Object>| {
             let held = object.body().all_texts().into_iter().flat_map(words).unique();
             held.map(|word| (word.to_owned(), object.clone())).collect_vec()
         };
-        Self(mentioners(graph).flat_map(by_word).into_group_map())
+        Self(mentioners(analysis).flat_map(by_word).into_group_map())
     }
 
     /// Whether one names `name` in a setting about `topic`, such as "account": a field of a custom resource, a
@@ -58,8 +58,9 @@ pub(super) fn is_told_of(workload: &Workload, name: &str, topic: &str) -> bool {
 }
 
 /// Whether an operator would give this name to the account of one of the release's custom resources.
-pub(super) fn is_made_by_operator(graph: &Graph, name: &str) -> bool {
-    let mut custom = graph.release.objects.iter().filter(|object| !Catalog::is_built_in_group(&object.resource.group));
+pub(super) fn is_made_by_operator(analysis: &ReleaseAnalysis, name: &str) -> bool {
+    let mut custom =
+        analysis.release.objects.iter().filter(|object| !Catalog::is_built_in_group(&object.resource.group));
     custom.any(|object| {
         let own = &*object.id.name;
         let rest = name.strip_prefix(own).or(name.strip_suffix(own)).unwrap_or_default().replace('-', "");
@@ -69,7 +70,7 @@ pub(super) fn is_made_by_operator(graph: &Graph, name: &str) -> bool {
 }
 
 /// Whether the spec or data of something other than RBAC holds `name` at all.
-pub(super) fn is_spelt_out(graph: &Graph, name: &str) -> bool {
+pub(super) fn is_spelt_out(analysis: &ReleaseAnalysis, name: &str) -> bool {
     fn holds(value: &Value, name: &str) -> bool {
         match value {
             Value::Object(map) => {
@@ -80,12 +81,12 @@ pub(super) fn is_spelt_out(graph: &Graph, name: &str) -> bool {
             other => other.as_str().is_some_and(|text| has_word(text, name)),
         }
     }
-    mentioners(graph).any(|object| holds(object.body(), name))
+    mentioners(analysis).any(|object| holds(object.body(), name))
 }
 
-fn mentioners(graph: &Graph) -> impl Iterator<Item = &Arc<Object>> {
+fn mentioners(analysis: &ReleaseAnalysis) -> impl Iterator<Item = &Arc<Object>> {
     let says_nothing = |object: &Object| Policy::is_rbac(object) || object.id.kind == "CustomResourceDefinition";
-    graph.release.all_objects().filter(move |object| !says_nothing(object))
+    analysis.release.all_objects().filter(move |object| !says_nothing(object))
 }
 
 fn mentions(value: &Value, name: &str, topic: &str, is_on_topic: bool) -> bool {
@@ -111,10 +112,10 @@ pub(super) struct Stems {
 }
 
 impl Stems {
-    pub fn of(graph: &Graph) -> Self {
-        let leaves = graph.values.leaves();
+    pub fn of(analysis: &ReleaseAnalysis) -> Self {
+        let leaves = analysis.values.leaves();
         let overrides = leaves.iter().filter(|(path, _)| path.last().to_lowercase().ends_with("nameoverride"));
-        let prefixes = [&*graph.release.name, &*graph.knowledge.chart_name];
+        let prefixes = [&*analysis.release.name, &*analysis.external.chart_name];
         let prefixes = prefixes.into_iter().chain(overrides.filter_map(|(_, value)| value.as_str()));
         Self { prefix_words: prefixes.flat_map(|prefix| prefix.split('-')).map(str::to_owned).collect() }
     }

@@ -8,13 +8,13 @@ use super::Wiring;
 use super::bindings::DANGLING;
 use super::causes::{Fault, scoped};
 use super::names::{self, Stems};
+use crate::analysis::Identity;
 use crate::checks::{Finding, Severity};
-use crate::graph::Identity;
 use crate::rbac::{Account, Binding, Grants, Subject};
 
 pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
     let mut faults = Vec::new();
-    for binding in wiring.graph.own_bindings() {
+    for binding in wiring.analysis.own_bindings() {
         for (index, subject) in binding.subjects.iter().enumerate() {
             let seat = Seat { wiring, binding, index };
             faults.extend(match subject {
@@ -44,13 +44,13 @@ impl<'a> Seat<'a> {
     }
 
     fn grants(&self) -> Grants {
-        Grants(self.wiring.graph.policy.grants_through(self.binding))
+        Grants(self.wiring.analysis.policy.grants_through(self.binding))
     }
 
     /// Of the release's accounts that `fit`, those that do not get this binding's role in another way.
     fn left_out(&self, fit: impl Fn(&&Identity) -> bool) -> impl Iterator<Item = &'a Identity> {
         let (binding, grants) = (self.binding, self.grants());
-        self.wiring.graph.accounts.values().filter(fit).filter(move |identity| {
+        self.wiring.analysis.accounts.values().filter(fit).filter(move |identity| {
             let holds_all = grants.iter().flat_map(|grant| grant.permissions()).all(|p| identity.grants.covers(&p));
             !binding.subjects.contains(&Subject::Account(identity.account.clone()))
                 && (grants.0.is_empty() || !holds_all)
@@ -67,11 +67,11 @@ impl<'a> Seat<'a> {
     }
 
     fn absent_account(&self, wanted: &Account) -> Option<Fault> {
-        let graph = self.wiring.graph;
+        let analysis = self.wiring.analysis;
         let is_hard_coded_default =
             *wanted == Account::new("default", "default") && self.binding.namespace() != Some("default");
         // A pod that runs as an absent account has a finding of its own.
-        if graph.accounts.contains_key(wanted) || (self.wiring.exists(wanted) && !is_hard_coded_default) {
+        if analysis.accounts.contains_key(wanted) || (self.wiring.exists(wanted) && !is_hard_coded_default) {
             return None;
         }
         if let Some(namesake) = self.left_out(|identity| identity.account.name == wanted.name).next() {
@@ -82,12 +82,14 @@ impl<'a> Seat<'a> {
             return Some(self.meant_for(namesake, &format!("looks for its subject in {}", wanted.namespace), advice));
         }
         let name = &wanted.name;
-        if is_hard_coded_default || self.wiring.is_mentioned(name, "account") || names::is_made_by_operator(graph, name)
+        if is_hard_coded_default
+            || self.wiring.is_mentioned(name, "account")
+            || names::is_made_by_operator(analysis, name)
         {
             return None;
         }
         let message = format!("binds the account {wanted}, which the release does not create");
-        let is_supplied = graph.value_naming(&wanted.name).is_some();
+        let is_supplied = analysis.value_naming(&wanted.name).is_some();
         if let Some(meant) = self.meant_account(wanted, is_supplied) {
             let advice =
                 format!("Name the subject {}, with the expression that names the account.", meant.account.name);
@@ -101,13 +103,13 @@ impl<'a> Seat<'a> {
 
     /// A binding left behind by a component that is turned off is meant for nobody, however idle the others are.
     fn meant_account(&self, wanted: &Account, is_supplied: bool) -> Option<&'a Identity> {
-        let graph = self.wiring.graph;
+        let analysis = self.wiring.analysis;
         if !self.wiring.may_guess() {
             return None;
         }
         let is_in_use = |identity: &&Identity| identity.workloads().next().is_some();
         let candidates = self.left_out(|it| is_in_use(it) && it.account.namespace == wanted.namespace).collect_vec();
-        let (stems, grants, binding_name) = (Stems::of(graph), self.grants(), &self.binding.object.id.name);
+        let (stems, grants, binding_name) = (Stems::of(analysis), self.grants(), &self.binding.object.id.name);
         let is_unbound = |identity: &Identity| self.wiring.bindings_of(&identity.account).is_empty();
         let needs_it = |identity: &Identity| {
             let unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
@@ -122,7 +124,7 @@ impl<'a> Seat<'a> {
                 || stems.are_alike(&wanted.name, &identity.account.name)
         };
         let is_the_only_one = |identity: &Identity| {
-            let is_alone = graph.accounts.values().filter(is_in_use).exactly_one().is_ok();
+            let is_alone = analysis.accounts.values().filter(is_in_use).exactly_one().is_ok();
             is_alone && is_unbound(identity) && identity.object.is_some() && !binding_name.starts_with(&wanted.name)
         };
         let is_meant = |identity: &&Identity| {
@@ -155,7 +157,7 @@ impl<'a> Seat<'a> {
             Some(meant) => Some(self.meant_for(meant, &message, advice.into())),
             None if parts.len() == 1 => None,
             None => {
-                let is_covered = self.wiring.graph.accounts.values().any(|identity| fits(&identity));
+                let is_covered = self.wiring.analysis.accounts.values().any(|identity| fits(&identity));
                 let finding = self.finding(format!("{message}.")).advising(advice);
                 Some(Fault::new(if is_covered { finding.rated(Severity::Low) } else { finding }))
             }

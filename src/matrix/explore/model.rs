@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::axes::Axes;
 use super::{Row, Start};
 use crate::manifest::Location;
-use crate::matrix::handover;
 use crate::matrix::scan::{Atom, Condition, Knob, Scan, Site, Test};
+use crate::matrix::user_managed;
 
 /// Demands of the chart that are met one after another before a row is given up.
 const MOST_REPAIRS: usize = 12;
@@ -154,7 +154,7 @@ impl<'a> Model<'a> {
 
 /// Whether the row leaves RBAC or an account to the chart's user.
 pub fn hands_over(row: &Row) -> bool {
-    row.iter().any(|(knob, state)| knob.path().is_some_and(|path| handover::undone(path, state).is_some()))
+    row.iter().any(|(knob, state)| knob.path().is_some_and(|path| user_managed::undone(path, state).is_some()))
 }
 
 /// Judges tests by the row, as if it did not set `ignored`.

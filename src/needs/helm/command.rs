@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::FACTS;
 use crate::manifest::{Known, Location, Object, Release};
+use crate::needs::Purpose;
 use crate::needs::{Call, Container, Gap, Image, Need, Word};
 use crate::rbac::Permission;
 
@@ -190,11 +191,11 @@ impl HelmRun {
         self.major >= 4 && self.flag("--server-side") != Some("false") && !self.replaces()
     }
 
-    pub(super) fn need(&self, permission: Permission, purpose: &str) -> Need {
+    pub(super) fn need(&self, permission: Permission, purpose: impl Into<Purpose>) -> Need {
         Need::new(permission, &self.asker, purpose, self.location.clone())
     }
 
-    pub(super) fn need_for(&self, object: &Object, permission: Permission, purpose: &str) -> Need {
+    pub(super) fn need_for(&self, object: &Object, permission: Permission, purpose: impl Into<Purpose>) -> Need {
         Need {
             object: Some(object.id.clone()),
             guessed: object.resource.known == Known::Guessed,

@@ -9,15 +9,11 @@ mod waiting;
 use std::sync::LazyLock;
 
 pub use command::{HelmRun, NotARun, Operation, Wait};
-pub use plan::{APPLY_PURPOSE, Drift, Effect, Phase, Planner, Revision, Step};
+pub use plan::{Drift, Effect, Phase, Planner, Revision, Step};
 
-pub use waiting::WATCHER_PURPOSE;
-
-use super::{Derived, Gap, Need};
+use super::{Derived, Gap, Need, Purpose};
 use crate::manifest::{Object, yaml};
 use crate::rbac::Permission;
-
-pub const LATER_PURPOSE: &str = "when a later version adds or drops an object";
 
 #[derive(serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -79,5 +75,5 @@ pub fn needs(run: &HelmRun, revision: Revision) -> Derived {
 /// No upgrade with the same objects creates or deletes one, but a later version will.
 fn for_later_versions(run: &HelmRun, object: &Object) -> [Need; 2] {
     [Permission::on_kind_of("create", object), Permission::on("delete", object)]
-        .map(|permission| run.need_for(object, permission, LATER_PURPOSE).tolerated())
+        .map(|permission| run.need_for(object, permission, Purpose::LaterVersion).tolerated())
 }

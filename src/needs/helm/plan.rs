@@ -7,10 +7,9 @@ use itertools::Itertools;
 use super::{HelmRun, Operation, Wait, install_rank, records, waiting};
 use crate::manifest::{Event, Known, Lookup, Object, Release};
 use crate::needs::granting::needs_to_write;
-use crate::needs::{Need, Refusal};
+use crate::needs::{Need, Purpose, Refusal};
 use crate::rbac::{Permission, Policy};
 
-pub const APPLY_PURPOSE: &str = "to apply the chart's objects";
 const REMOVE_PURPOSE: &str = "to remove the chart's objects";
 
 /// One render of the chart, with its roles.
@@ -210,7 +209,7 @@ impl Planner<'_> {
             needs.extend(calls.iter().map(|call| self.lookup(call, new.release)));
         }
         let added = new.manifest().into_iter().filter(|object| old.is_none_or(|old| old.twin_of(object).is_none()));
-        needs.extend(added.map(|object| self.run.need_for(object, Permission::on("get", object), APPLY_PURPOSE)));
+        needs.extend(added.map(|object| self.run.need_for(object, Permission::on("get", object), Purpose::Apply)));
         Step::new(Phase::Preflight, needs, None)
     }
 
@@ -242,9 +241,9 @@ impl Planner<'_> {
         };
         let mut steps = self.hooks(new, before);
         for object in new.manifest() {
-            let mut needs = vec![self.run.need_for(object, Permission::on("get", object), APPLY_PURPOSE)];
+            let mut needs = vec![self.run.need_for(object, Permission::on("get", object), Purpose::Apply)];
             needs.extend(match drift(object) {
-                Drift::Absent => self.create(object, new, APPLY_PURPOSE),
+                Drift::Absent => self.create(object, new, Purpose::Apply),
                 drift => self.update(object, drift, new),
             });
             steps.push(Step::new(Phase::Apply, needs, Some(Effect::Apply(object.clone()))));
@@ -259,13 +258,14 @@ impl Planner<'_> {
     }
 
     /// A server-side create is a PATCH that is authorized twice, with the name. A POST carries no name.
-    pub(super) fn create(&self, object: &Arc<Object>, revision: Revision, purpose: &str) -> Vec<Need> {
+    pub(super) fn create(&self, object: &Arc<Object>, revision: Revision, purpose: impl Into<Purpose>) -> Vec<Need> {
+        let purpose = purpose.into();
         let named = self.run.is_server_side();
         let requests = match named {
             true => vec![Permission::on("patch", object), Permission::on("create", object)],
             false => vec![Permission::on_kind_of("create", object)],
         };
-        let needs = requests.into_iter().map(|permission| self.run.need_for(object, permission, purpose));
+        let needs = requests.into_iter().map(|permission| self.run.need_for(object, permission, &purpose));
         needs.chain(needs_to_write(object, revision.policy, &self.run.asker, named)).collect()
     }
 
@@ -275,7 +275,7 @@ impl Planner<'_> {
         let always_patched = self.run.is_server_side() || is_custom || new.body().get("stringData").is_some();
         let verb = if self.run.replaces() { "update" } else { "patch" };
         let write = (changed || always_patched || drift == Drift::Nominal)
-            .then(|| self.run.need_for(new, Permission::on(verb, new), APPLY_PURPOSE));
+            .then(|| self.run.need_for(new, Permission::on(verb, new), Purpose::Apply));
         let granting = if changed { needs_to_write(new, revision.policy, &self.run.asker, true) } else { Vec::new() };
         write.into_iter().chain(granting).collect()
     }

@@ -19,9 +19,9 @@ pub fn needs(run: &HelmRun, verbs: &[&str], refusal: Refusal) -> Vec<Need> {
 pub fn opening(run: &HelmRun, operation: Operation) -> Vec<Need> {
     let required = |verbs| needs(run, verbs, Refusal::Fails);
     let pruning = || {
-        let purpose = "to prune old release records, once there are --history-max of them".to_owned();
+        let purpose = "to prune old release records, once there are --history-max of them";
         let verbs: &[&str] = if run.prunes_history { &["get", "delete"] } else { &[] };
-        required(verbs).into_iter().map(move |need| Need { purpose: purpose.clone(), ..need })
+        required(verbs).into_iter().map(move |need| Need { purpose: purpose.into(), ..need })
     };
     match operation {
         Operation::Install if run.dry_run => Vec::new(),

@@ -2,15 +2,12 @@
 
 use super::{HelmRun, Wait};
 use crate::manifest::Object;
-use crate::needs::{Need, Refusal};
+use crate::needs::{Need, Purpose, Refusal};
 use crate::rbac::Permission;
-
-pub const WATCHER_PURPOSE: &str =
-    "for Helm 4's status watcher, which reads the whole kind and cannot be pinned by name";
 
 /// Helm 4's watcher lists and watches each kind with no name selector.
 pub fn watch_kind(run: &HelmRun, object: &Object) -> Vec<Need> {
-    ["list", "watch"].map(|verb| run.need_for(object, Permission::on_kind_of(verb, object), WATCHER_PURPOSE)).into()
+    ["list", "watch"].map(|verb| run.need_for(object, Permission::on_kind_of(verb, object), Purpose::Watch)).into()
 }
 
 pub fn until_ready(run: &HelmRun, object: &Object) -> Vec<Need> {
@@ -19,7 +16,7 @@ pub fn until_ready(run: &HelmRun, object: &Object) -> Vec<Need> {
         Need { refusal, ..run.need_for(object, permission, &format!("to wait for a {}", object.id.kind)) }
     };
     let kind = if matches!(&*object.resource.group, "apps" | "") { object.id.kind.as_str() } else { "" };
-    let get = || run.need_for(object, Permission::on("get", object), super::plan::APPLY_PURPOSE);
+    let get = || run.need_for(object, Permission::on("get", object), Purpose::Apply);
     match (run.wait(), kind) {
         (Wait::HooksOnly, _) => Vec::new(),
         (Wait::Legacy, "Deployment") => vec![get(), list("apps", "replicasets", Refusal::Fails)],

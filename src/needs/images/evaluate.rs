@@ -5,7 +5,7 @@ use itertools::Itertools;
 use semver::Version;
 
 use super::Profiles;
-use super::profile::{Lookup, Profile, Request, Rule, Test};
+use super::profile::{Lookup, Profile, ProfileRequest, Rule, Test};
 use super::request::{Asked, Asking};
 use super::scope::{Scope, Verdict, all, any, not};
 use crate::limits;
@@ -132,7 +132,7 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    fn ask(&mut self, request: &Request, others: &[Request], refusal: Refusal, purpose: &str) {
+    fn ask(&mut self, request: &ProfileRequest, others: &[ProfileRequest], refusal: Refusal, purpose: &str) {
         let asked = Asked::of(request, &self.scope);
         self.gaps.extend(asked.gaps);
         let mut instead = Vec::new();
@@ -182,6 +182,6 @@ impl<'a> Evaluation<'a> {
 }
 
 /// An informer that is refused keeps trying.
-fn refusal_of(request: &Request) -> Refusal {
+fn refusal_of(request: &ProfileRequest) -> Refusal {
     if request.verbs.iter().any(|verb| verb == "watch") { Refusal::Stalls } else { Refusal::Fails }
 }

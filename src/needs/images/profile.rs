@@ -72,11 +72,11 @@ pub(super) struct Rule {
     /// Marks the account's needs as partial, with this reason.
     pub partial: Option<String>,
     /// Requests without which the program does not do its job.
-    pub needs: Vec<Request>,
+    pub needs: Vec<ProfileRequest>,
     /// Requests of which any one is enough. The first is the one to suggest.
-    pub needs_one_of: Vec<Request>,
+    pub needs_one_of: Vec<ProfileRequest>,
     /// Requests whose refusal the program survives: never missing, and never unused.
-    pub tolerates: Vec<Request>,
+    pub tolerates: Vec<ProfileRequest>,
     /// Runs the rules of another profile, with the names bound here.
     pub r#use: Option<String>,
     pub rules: Vec<Rule>,
@@ -132,7 +132,7 @@ pub(super) enum Test {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a request with verbs and resources")]
 #[schemars(rename = "ProfileRequest")]
-pub(super) struct Request {
+pub(super) struct ProfileRequest {
     pub verbs: Vec<String>,
     /// Without one, the group that serves the resource, built-in groups first.
     pub api_group: Option<String>,

@@ -2,7 +2,7 @@
 
 use itertools::iproduct;
 
-use super::profile::Request;
+use super::profile::ProfileRequest;
 use super::scope::Scope;
 use super::setting::Setting;
 use crate::manifest::Known;
@@ -32,7 +32,7 @@ struct Target {
 }
 
 impl Asked {
-    pub fn of(request: &Request, scope: &Scope) -> Self {
+    pub fn of(request: &ProfileRequest, scope: &Scope) -> Self {
         let mut asked = Self::default();
         let verbs = asked.texts(&request.verbs, scope);
         for (url, verb) in iproduct!(asked.texts(&request.urls, scope), &verbs).take_while(|_| scope.spend(1)) {
@@ -67,7 +67,7 @@ impl Asked {
         asked
     }
 
-    fn targets(&mut self, request: &Request, scope: &Scope) -> Vec<Target> {
+    fn targets(&mut self, request: &ProfileRequest, scope: &Scope) -> Vec<Target> {
         let catalog = &scope.container.release.catalog;
         let groups = match &request.api_group {
             None => vec![None],

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Profiles;
-use super::profile::{FORMAT_VERSION, Profile, Request, Rule, Test};
+use super::profile::{FORMAT_VERSION, Profile, ProfileRequest, Rule, Test};
 use super::scope::{BUILT_IN, placeholders};
 use crate::error::{Failure, Result};
 use crate::manifest::Catalog;
@@ -89,8 +89,8 @@ impl<'a> Check<'a> {
         }
     }
 
-    fn request(&self, request: &Request) -> Result<()> {
-        let Request { verbs, api_group, resources, kinds, urls, namespace, name } = request;
+    fn request(&self, request: &ProfileRequest) -> Result<()> {
+        let ProfileRequest { verbs, api_group, resources, kinds, urls, namespace, name } = request;
         if verbs.is_empty() || [resources, kinds, urls].iter().all(|list| list.is_empty()) {
             return self.fail("a request asks for nothing".into(), "give it verbs, and resources, kinds or urls");
         }

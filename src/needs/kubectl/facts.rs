@@ -36,12 +36,12 @@ pub struct Command {
     pub generates: Option<String>,
     switches: Vec<String>,
     pub unfollowed: Vec<String>,
-    pub requests: Vec<Request>,
+    pub requests: Vec<KubectlRequest>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Request {
+pub struct KubectlRequest {
     pub verb: String,
     pub resource: Option<String>,
     pub namespace: Option<String>,
@@ -52,7 +52,7 @@ pub struct Request {
     pub when: Vec<String>,
 }
 
-impl Request {
+impl KubectlRequest {
     pub fn refusal(&self) -> Refusal {
         match self.refusal.as_deref() {
             Some("tolerated") => Refusal::Tolerated,

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use super::facts::{Command, FACTS, Line, Request};
+use super::facts::{Command, FACTS, KubectlRequest, Line};
 use super::target::{self, Target};
 use super::types;
 use crate::manifest::{Event, Json, Known, Object};
@@ -20,7 +20,7 @@ pub fn add_all(line: &Line, command: &Command, targets: &[Target], requests: &mu
             policy.grants(&Account::of(container.workload)).iter().any(|grant| grant.allows(&target.permission("get")))
         };
         let holds = |condition: &String| condition.split('|').any(|one| holds(one, line, target, container, &may_get));
-        let is_sent = |request: &&Request| {
+        let is_sent = |request: &&KubectlRequest| {
             let only_reads =
                 matches!(request.verb.as_str(), "read" | "get" | "list") && request.refusal() == Refusal::Fails;
             (only_reads || !line.is_client_dry_run()) && request.when.iter().all(holds)
@@ -74,7 +74,13 @@ fn holds(condition: &str, line: &Line, target: &Target, container: &Container, m
     }
 }
 
-fn need(line: &Line, command: &Command, request: &Request, target: &Target, requests: &Requests) -> Option<Need> {
+fn need(
+    line: &Line,
+    command: &Command,
+    request: &KubectlRequest,
+    target: &Target,
+    requests: &Requests,
+) -> Option<Need> {
     let written = request.resource.as_deref().unwrap_or_default();
     let (other, subresource) =
         written.split_once('/').map_or((written, line.flags.value("--subresource")), |(a, b)| (a, Some(b)));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::model::{AccountChange, Change, Changes, Entry, Report};
 use super::{Style, inert};
-use crate::graph::Completeness;
+use crate::analysis::Completeness;
 use crate::text;
 use escape::{block, code, prose};
 

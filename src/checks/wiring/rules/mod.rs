@@ -12,9 +12,9 @@ use itertools::Itertools;
 
 use super::causes::Fault;
 use super::{FACTS, Wiring, accounts_in};
+use crate::analysis::{Completeness, Identity};
 use crate::checks::missing::{caveat, lacks};
 use crate::checks::{Check, Family, Finding, Fix, Run, Severity};
-use crate::graph::{Completeness, Identity};
 use crate::manifest::Owner;
 use crate::rbac::{self, Account, Binding, Permission, Role, RoleRule, Rule};
 use crate::text;
@@ -34,7 +34,7 @@ pub(super) const INEFFECTIVE: Check = Check {
 };
 
 /// A part of a rule that matches nothing.
-struct Slip {
+struct RuleMistake {
     /// A clause such as "`pod` is not a resource (did you mean `pods`?)".
     problem: String,
     advice: String,
@@ -48,7 +48,7 @@ struct Slip {
     is_cluster_wide: bool,
 }
 
-impl Slip {
+impl RuleMistake {
     fn new(problem: String, advice: impl Into<String>, meant: Rule) -> Self {
         let advice = advice.into();
         Self { problem, advice, meant, severity: Severity::High, is_customary: false, is_cluster_wide: false }
@@ -67,17 +67,17 @@ struct Review<'a> {
 }
 
 pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
-    let roles = wiring.graph.policy.roles();
+    let roles = wiring.analysis.policy.roles();
     let mut faults = Vec::new();
     for role in roles.filter(|role| role.object.owner == Owner::Release && role.selectors().is_empty()) {
         let review = Review { wiring, role, bindings: wiring.bindings_to(&role.object.id) };
-        let catalog = &wiring.graph.release.catalog;
+        let catalog = &wiring.analysis.release.catalog;
         for source in &role.rules {
             let rule = &source.rule;
-            let slips = [resources::slips(catalog, rule), verbs::slips(rule), pins::slips(&review, rule)];
-            faults.extend(review.fault(slips.into_iter().flatten().map(|slip| (&**source, slip))));
+            let mistakes = [resources::mistakes(catalog, rule), verbs::mistakes(rule), pins::mistakes(&review, rule)];
+            faults.extend(review.fault(mistakes.into_iter().flatten().map(|mistake| (&**source, mistake))));
         }
-        faults.extend(review.fault(scope::slips(&review)));
+        faults.extend(review.fault(scope::mistakes(&review)));
     }
     faults
 }
@@ -88,7 +88,7 @@ impl Review<'_> {
     }
 
     fn identities(&self) -> impl Iterator<Item = &Identity> {
-        self.accounts().filter_map(|account| self.wiring.graph.accounts.get(account))
+        self.accounts().filter_map(|account| self.wiring.analysis.accounts.get(account))
     }
 
     /// Where the role grants. None is cluster-wide.
@@ -99,8 +99,8 @@ impl Review<'_> {
 
     /// Whether each account that gets the role holds this permission all the same.
     fn accounts_hold(&self, permission: &Permission) -> bool {
-        let policy = &self.wiring.graph.policy;
-        let holds = |account| match self.wiring.graph.accounts.get(account) {
+        let policy = &self.wiring.analysis.policy;
+        let holds = |account| match self.wiring.analysis.accounts.get(account) {
             Some(identity) => identity.grants.covers(permission),
             None => policy.grants(account).covers(permission),
         };
@@ -124,17 +124,18 @@ impl Review<'_> {
     }
 
     /// How bad a slip is, and the permissions that are lost by it. None if it is worth no word.
-    fn judge(&self, slip: &Slip) -> Option<(Severity, Vec<Permission>)> {
-        let mut meant = slip.meant.clone();
+    fn judge(&self, mistake: &RuleMistake) -> Option<(Severity, Vec<Permission>)> {
+        let mut meant = mistake.meant.clone();
         if meant.verbs.iter().any(|verb| verb == "*") {
             meant.verbs.clone_from(&FACTS.request_verbs);
         }
-        let scopes = if slip.is_cluster_wide { vec![None] } else { self.scopes() };
-        let is_granted = |p: &Permission| if slip.is_cluster_wide { self.accounts_hold(p) } else { self.is_granted(p) };
+        let scopes = if mistake.is_cluster_wide { vec![None] } else { self.scopes() };
+        let is_granted =
+            |p: &Permission| if mistake.is_cluster_wide { self.accounts_hold(p) } else { self.is_granted(p) };
         let (granted, lost): (Vec<_>, Vec<_>) =
             scopes.iter().flat_map(|scope| meant.permissions(*scope)).partition(is_granted);
         let is_partly_granted = lost.iter().all(|p| granted.iter().any(|other| other.resource == p.resource));
-        let severity = match (lost.is_empty(), slip.is_customary) {
+        let severity = match (lost.is_empty(), mistake.is_customary) {
             (true, true) => return None,
             (true, false) => Severity::Low,
             _ if self.is_known_to_be_spare(&meant) => Severity::Low,
@@ -142,16 +143,17 @@ impl Review<'_> {
             (false, false) if is_partly_granted && meant.verbs.len() > 1 => Severity::Medium,
             _ => Severity::High,
         };
-        Some((severity.min(slip.severity), lost))
+        Some((severity.min(mistake.severity), lost))
     }
 
-    fn fault<'r>(&self, slips: impl IntoIterator<Item = (&'r RoleRule, Slip)>) -> Option<Fault> {
-        let judged = slips.into_iter().filter_map(|(source, slip)| Some((self.judge(&slip)?, source, slip)));
+    fn fault<'r>(&self, mistakes: impl IntoIterator<Item = (&'r RoleRule, RuleMistake)>) -> Option<Fault> {
+        let judged =
+            mistakes.into_iter().filter_map(|(source, mistake)| Some((self.judge(&mistake)?, source, mistake)));
         let worst = judged.max_set_by_key(|((severity, _), ..)| *severity);
         let ((severity, _), source, first) = worst.first()?;
         let lost: BTreeSet<Permission> = worst.iter().flat_map(|((_, lost), ..)| lost).cloned().collect();
-        let slips = worst.iter().map(|(.., slip)| slip).collect_vec();
-        let problems = text::short_list(slips.iter().map(|slip| &slip.problem).unique(), 3);
+        let mistakes = worst.iter().map(|(.., mistake)| mistake).collect_vec();
+        let problems = text::short_list(mistakes.iter().map(|mistake| &mistake.problem).unique(), 3);
         let object = &self.role.object;
         let reason = if first.is_cluster_wide {
             format!("{} lists {problems}, but a RoleBinding grants nothing at cluster scope.", object.id)
@@ -173,7 +175,7 @@ impl Review<'_> {
             fix: if is_covered {
                 Fix { advice: "Remove that part of the rule.".into(), ..Fix::default() }
             } else {
-                self.fix(&slips, &lost)
+                self.fix(&mistakes, &lost)
             },
             ..INEFFECTIVE.finding(object, source.location(), format!("{reason}{outcome}")).about(lost.iter().cloned())
         };
@@ -182,12 +184,12 @@ impl Review<'_> {
         Some(Fault { reason, lends_fix: !first.is_cluster_wide, ..Fault::new(finding).costing(self.accounts(), lost) })
     }
 
-    fn fix(&self, slips: &[&Slip], lost: &BTreeSet<Permission>) -> Fix {
+    fn fix(&self, mistakes: &[&RuleMistake], lost: &BTreeSet<Permission>) -> Fix {
         let identity = self.identities().next();
-        let caveat = identity.and_then(|identity| caveat(self.wiring.graph, identity, lost));
-        let advice = slips.iter().map(|slip| &slip.advice).unique().take(3).chain(&caveat).join(" ");
+        let caveat = identity.and_then(|identity| caveat(self.wiring.analysis, identity, lost));
+        let advice = mistakes.iter().map(|mistake| &mistake.advice).unique().take(3).chain(&caveat).join(" ");
         let rules = rbac::compact(lost).values().flatten().unique().map(Rule::to_yaml).join("");
-        let yaml = match identity.filter(|_| slips.iter().all(|slip| slip.is_cluster_wide)) {
+        let yaml = match identity.filter(|_| mistakes.iter().all(|mistake| mistake.is_cluster_wide)) {
             Some(Identity { account, .. }) => {
                 rbac::role_and_binding(&format!("{}-cluster", account.name), None, &rules, account)
             }

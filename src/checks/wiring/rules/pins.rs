@@ -2,42 +2,42 @@
 
 use itertools::{Itertools, iproduct};
 
-use super::{Review, Slip, narrowed};
+use super::{Review, RuleMistake, narrowed};
+use crate::analysis::Identity;
 use crate::checks::Severity;
 use crate::checks::wiring::names::{self, Stems};
-use crate::graph::Identity;
 use crate::manifest::{ApiResource, Known, Object, Workload};
 use crate::rbac::{Permission, Rule};
 
-pub(super) fn slips(review: &Review, rule: &Rule) -> Vec<Slip> {
-    let catalog = &review.wiring.graph.release.catalog;
-    let mut slips = Vec::new();
+pub(super) fn mistakes(review: &Review, rule: &Rule) -> Vec<RuleMistake> {
+    let catalog = &review.wiring.analysis.release.catalog;
+    let mut mistakes = Vec::new();
     for (group, written) in iproduct!(&rule.api_groups, &rule.resources).filter(|_| !rule.resource_names.is_empty()) {
         let rule = narrowed(rule, group, written);
         // Where no object stands behind the resource, as with signers, a name may mean anything.
         let resource = catalog.of_plural(group, written.split('/').next().unwrap_or_default());
         if let Some(resource) = resource.filter(|resource| !matches!(resource.known, Known::Retired | Known::Virtual)) {
-            slips.extend(pattern(&rule));
-            slips.extend(pinned_create(review, &rule, resource));
-            slips.extend(rule.resource_names.iter().filter_map(|name| drifted(review, &rule, resource, name)));
+            mistakes.extend(pattern(&rule));
+            mistakes.extend(pinned_create(review, &rule, resource));
+            mistakes.extend(rule.resource_names.iter().filter_map(|name| drifted(review, &rule, resource, name)));
         } else if written == "*" {
-            slips.extend(pattern(&rule));
+            mistakes.extend(pattern(&rule));
         }
     }
-    slips
+    mistakes
 }
 
-fn pattern(rule: &Rule) -> Option<Slip> {
+fn pattern(rule: &Rule) -> Option<RuleMistake> {
     let name = rule.resource_names.iter().find(|name| name.contains('*'))?;
     let problem = format!("`{name}` in resourceNames is a literal name, not a pattern");
     let advice = "List each name, or remove resourceNames to allow any.";
-    Some(Slip::new(problem, advice, Rule { resource_names: Vec::new(), ..rule.clone() }))
+    Some(RuleMistake::new(problem, advice, Rule { resource_names: Vec::new(), ..rule.clone() }))
 }
 
 /// The objects of the release that the role's rules on this resource can reach.
 fn in_reach<'a>(review: &'a Review, resource: &'a ApiResource) -> impl Iterator<Item = &'a Object> {
     let scopes = review.scopes();
-    let objects = review.wiring.graph.release.all_objects().map(|object| &**object);
+    let objects = review.wiring.analysis.release.all_objects().map(|object| &**object);
     objects.filter(move |object| {
         (&object.resource.group, &object.resource.plural) == (&resource.group, &resource.plural)
             && scopes
@@ -46,7 +46,7 @@ fn in_reach<'a>(review: &'a Review, resource: &'a ApiResource) -> impl Iterator<
     })
 }
 
-fn pinned_create(review: &Review, rule: &Rule, resource: &ApiResource) -> Option<Slip> {
+fn pinned_create(review: &Review, rule: &Rule, resource: &ApiResource) -> Option<RuleMistake> {
     let is_pinned = rule.resources[0] == resource.plural && rule.resource_names.iter().all(|name| !name.is_empty());
     let verb =
         ["create", "deletecollection"].into_iter().find(|verb| is_pinned && rule.verbs.iter().any(|v| v == verb))?;
@@ -66,31 +66,31 @@ fn pinned_create(review: &Review, rule: &Rule, resource: &ApiResource) -> Option
         Severity::High
     };
     let problem = format!("`{verb}` is pinned by resourceNames, but that request carries no name");
-    let slip = Slip::new(problem, format!("Move `{verb}` to a rule without resourceNames."), meant);
-    Some(Slip { is_customary: true, ..slip.rated(severity) })
+    let mistake = RuleMistake::new(problem, format!("Move `{verb}` to a rule without resourceNames."), meant);
+    Some(RuleMistake { is_customary: true, ..mistake.rated(severity) })
 }
 
 /// A name that no object has, where one of that kind is named nearly so. The program may create it at run time.
-fn drifted(review: &Review, rule: &Rule, resource: &ApiResource, name: &str) -> Option<Slip> {
-    let graph = review.wiring.graph;
+fn drifted(review: &Review, rule: &Rule, resource: &ApiResource, name: &str) -> Option<RuleMistake> {
+    let analysis = review.wiring.analysis;
     let objects = in_reach(review, resource).collect_vec();
     if objects.is_empty() || name.is_empty() || objects.iter().any(|object| object.id.name == name) {
         return None;
     }
     let mut unpinned = objects.into_iter().filter(|object| !rule.resource_names.contains(&object.id.name));
-    let stems = Stems::of(graph);
+    let stems = Stems::of(analysis);
     let alike = unpinned.clone().find(|object| stems.are_alike(name, &object.id.name));
     let is_wanted = |object: &&Object| {
         let is_told = |workload: &Workload| names::is_told_of(workload, &object.id.name, &resource.singular);
         review.identities().flat_map(Identity::workloads).any(is_told)
             && rule.verbs.iter().all(|verb| !review.is_granted(&Permission::on(verb, object)))
     };
-    let meant = alike.or_else(|| unpinned.find(is_wanted).filter(|_| graph.is_own_name(name)))?;
-    if review.is_granted(&Permission::on_kind_of("create", meant)) || names::is_spelt_out(graph, name) {
+    let meant = alike.or_else(|| unpinned.find(is_wanted).filter(|_| analysis.is_own_name(name)))?;
+    if review.is_granted(&Permission::on_kind_of("create", meant)) || names::is_spelt_out(analysis, name) {
         return None;
     }
     let actual = &meant.id.name;
     let problem = format!("no {} is named `{name}` (did you mean `{actual}`?)", resource.kind);
     let advice = format!("Name it with the expression that names the object ({}).", meant.location());
-    Some(Slip::new(problem, advice, Rule { resource_names: vec![actual.clone()], ..rule.clone() }))
+    Some(RuleMistake::new(problem, advice, Rule { resource_names: vec![actual.clone()], ..rule.clone() }))
 }

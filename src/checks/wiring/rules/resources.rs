@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Slip, narrowed};
+use super::{RuleMistake, narrowed};
 use crate::checks::Severity;
 use crate::manifest::{ApiResource, Catalog, Known};
 use crate::rbac::Rule;
@@ -13,22 +13,22 @@ use crate::text;
 /// Every resource has this subresource. Only an admission plugin that few clusters turn on asks about it.
 const FINALIZERS: &str = "finalizers";
 
-pub(super) fn slips(catalog: &Catalog, rule: &Rule) -> Vec<Slip> {
+pub(super) fn mistakes(catalog: &Catalog, rule: &Rule) -> Vec<RuleMistake> {
     let lookup = Lookup { catalog, rule };
     let on_urls = rule.urls.iter().filter_map(|url| malformed_url(rule, url));
     // An empty name is how templates keep an optional rule valid.
     let resources = rule.resources.iter().filter(|resource| !resource.is_empty());
-    resources.filter_map(|resource| lookup.slip(resource)).chain(on_urls).collect()
+    resources.filter_map(|resource| lookup.mistake(resource)).chain(on_urls).collect()
 }
 
-fn malformed_url(rule: &Rule, url: &str) -> Option<Slip> {
+fn malformed_url(rule: &Rule, url: &str) -> Option<RuleMistake> {
     let (problem, meant) = match url.trim_end_matches('*') {
         stem if stem.contains('*') => ("has a `*` that is not at its end", url.split_inclusive('*').next()?.to_owned()),
         stem if !stem.is_empty() && !stem.starts_with('/') => ("does not start with `/`", format!("/{url}")),
         _ => return None,
     };
     let advice = "Write the whole path, with `*` only at its end.";
-    Some(Slip::new(format!("the URL `{url}` {problem}"), advice, Rule { urls: vec![meant], ..rule.clone() }))
+    Some(RuleMistake::new(format!("the URL `{url}` {problem}"), advice, Rule { urls: vec![meant], ..rule.clone() }))
 }
 
 fn group_name(group: &str) -> String {
@@ -55,7 +55,7 @@ impl<'a> Lookup<'a> {
         group != "*" && (!is_possible || Catalog::is_built_in_group(group))
     }
 
-    fn slip(&self, written: &str) -> Option<Slip> {
+    fn mistake(&self, written: &str) -> Option<RuleMistake> {
         let (plural, subresource) = written.split_once('/').map_or((written, None), |(p, s)| (p, Some(s)));
         if written.contains('*') {
             let is_wildcard = plural == "*" && subresource != Some("*");
@@ -71,7 +71,7 @@ impl<'a> Lookup<'a> {
         let meant = |resource: &ApiResource| {
             narrowed(self.rule, &resource.group, &[&*resource.plural].into_iter().chain(subresource).join("/"))
         };
-        let slip = if let Some(home) = self.home_of(plural, is_closed) {
+        let mistake = if let Some(home) = self.home_of(plural, is_closed) {
             self.wrong_group(plural, home, meant(home), !listed.is_empty())
         } else if !listed.is_empty() {
             return None;
@@ -79,19 +79,19 @@ impl<'a> Lookup<'a> {
             let place =
                 if self.is_listed(resource) { String::new() } else { format!(" of {}", group_name(&resource.group)) };
             let problem = format!("`{plural}` is not a resource (did you mean `{}`{place}?)", resource.plural);
-            let slip = Slip::new(problem, format!("Write `{}`{place}.", resource.plural), meant(resource));
-            Slip { is_customary: severity < Severity::High, ..slip.rated(severity) }
+            let mistake = RuleMistake::new(problem, format!("Write `{}`{place}.", resource.plural), meant(resource));
+            RuleMistake { is_customary: severity < Severity::High, ..mistake.rated(severity) }
         } else if is_closed && !self.catalog.resources().any(|resource| resource.plural == plural) {
             // A later Kubernetes may add it.
             let problem =
                 format!("`{plural}` is not a resource of {}", groups.iter().map(|g| group_name(g)).join(" or "));
             let unknown =
-                Slip::new(problem, "Correct the resource or its group.", Rule::default()).rated(Severity::Low);
+                RuleMistake::new(problem, "Correct the resource or its group.", Rule::default()).rated(Severity::Low);
             self.bogus_group(written).unwrap_or(unknown)
         } else {
             return None;
         };
-        Some(if subresource == Some(FINALIZERS) { slip.rated(Severity::Low) } else { slip })
+        Some(if subresource == Some(FINALIZERS) { mistake.rated(Severity::Low) } else { mistake })
     }
 
     /// The group that has `plural`, if the rule's own groups surely do not, or one of them is a slip for it.
@@ -107,7 +107,7 @@ impl<'a> Lookup<'a> {
         homes.clone().find(is_near).or(homes.next().filter(|_| is_closed))
     }
 
-    fn wrong_group(&self, plural: &str, home: &ApiResource, meant: Rule, has_moved: bool) -> Slip {
+    fn wrong_group(&self, plural: &str, home: &ApiResource, meant: Rule, has_moved: bool) -> RuleMistake {
         let (written, home_name) =
             (self.rule.api_groups.iter().map(|g| group_name(g)).join(" or "), group_name(&home.group));
         let problem = if has_moved {
@@ -117,8 +117,8 @@ impl<'a> Lookup<'a> {
         };
         // OpenShift once served its own kinds from the core group.
         let is_old_openshift = home.group.ends_with("openshift.io") && self.rule.api_groups.contains(&String::new());
-        let slip = Slip::new(problem, format!("Grant `{plural}` in {home_name}."), meant);
-        Slip { is_customary: has_moved || is_old_openshift, ..slip }
+        let mistake = RuleMistake::new(problem, format!("Grant `{plural}` in {home_name}."), meant);
+        RuleMistake { is_customary: has_moved || is_old_openshift, ..mistake }
     }
 
     /// The resource that `word` is a misspelling of. A custom group may have resources that we do not know.
@@ -149,16 +149,16 @@ impl<'a> Lookup<'a> {
         Some((elsewhere().or_else(|| nearest(listed))?, Severity::High))
     }
 
-    fn misspelt_subresource(&self, resource: &ApiResource, written: &str) -> Option<Slip> {
+    fn misspelt_subresource(&self, resource: &ApiResource, written: &str) -> Option<RuleMistake> {
         let known = resource.subresources.iter().map(String::as_str).chain([FINALIZERS]);
         let meant = text::nearest(written, known).filter(|meant| *meant != written)?;
         let plural = &resource.plural;
         let problem = format!("`{plural}/{written}` is not a subresource (did you mean `{plural}/{meant}`?)");
         let meant = format!("{plural}/{meant}");
-        Some(Slip::new(problem, format!("Write `{meant}`."), narrowed(self.rule, &resource.group, &meant)))
+        Some(RuleMistake::new(problem, format!("Write `{meant}`."), narrowed(self.rule, &resource.group, &meant)))
     }
 
-    fn pattern(&self, written: &str, plural: &str) -> Slip {
+    fn pattern(&self, written: &str, plural: &str) -> RuleMistake {
         let problem = format!("`{written}` matches nothing, as only `*` and `*/SUBRESOURCE` are wildcards");
         let prefix = plural.split('*').next().unwrap_or_default();
         let listed = || self.live().filter(|resource| self.is_listed(resource));
@@ -168,11 +168,11 @@ impl<'a> Lookup<'a> {
             None => listed().map(|resource| resource.plural.clone()).filter(|name| name.starts_with(prefix)).collect(),
         };
         let meant = Rule { resources, ..self.rule.clone() };
-        Slip::new(problem, "List each resource and subresource that is needed, out of these.", meant)
+        RuleMistake::new(problem, "List each resource and subresource that is needed, out of these.", meant)
     }
 
     /// A rule none of whose groups can exist, on resources that say nothing of the right one.
-    fn bogus_group(&self, resource: &str) -> Option<Slip> {
+    fn bogus_group(&self, resource: &str) -> Option<RuleMistake> {
         let groups = &self.rule.api_groups;
         if !groups.iter().all(|group| Self::is_closed(group) && !Catalog::is_built_in_group(group)) {
             return None;
@@ -195,6 +195,6 @@ impl<'a> Lookup<'a> {
                 format!("Write {}.", group_name(meant)),
             )
         };
-        Some(Slip::new(problem, advice, narrowed(self.rule, meant, resource)))
+        Some(RuleMistake::new(problem, advice, narrowed(self.rule, meant, resource)))
     }
 }

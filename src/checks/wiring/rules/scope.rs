@@ -2,31 +2,31 @@
 
 use itertools::{Itertools, iproduct};
 
-use super::{Review, Slip, narrowed};
+use super::{Review, RuleMistake, narrowed};
 use crate::checks::Severity;
 use crate::manifest::{Known, Mark};
 use crate::rbac::{Permission, RoleRule, Rule};
 
 const ADVICE: &str = "Grant that through a ClusterRoleBinding, or leave it out if the program can do without.";
 
-pub(super) fn slips<'a>(review: &Review<'a>) -> Vec<(&'a RoleRule, Slip)> {
+pub(super) fn mistakes<'a>(review: &Review<'a>) -> Vec<(&'a RoleRule, RuleMistake)> {
     if review.scopes().contains(&None) {
         return Vec::new();
     }
-    let mut slips = Vec::new();
+    let mut mistakes = Vec::new();
     for source in &review.role.rules {
         for meant in dead_parts(review, &source.rule) {
             let name = format!("`{}`", meant.resources.iter().chain(&meant.urls).join(""));
             let severity = if serves_both_scopes(review) { Severity::Medium } else { Severity::High };
-            let slip = Slip::new(name, ADVICE, meant).rated(severity);
-            slips.push((&**source, Slip { is_customary: true, is_cluster_wide: true, ..slip }));
+            let mistake = RuleMistake::new(name, ADVICE, meant).rated(severity);
+            mistakes.push((&**source, RuleMistake { is_customary: true, is_cluster_wide: true, ..mistake }));
         }
     }
-    slips
+    mistakes
 }
 
 fn dead_parts(review: &Review, rule: &Rule) -> Vec<Rule> {
-    let catalog = &review.wiring.graph.release.catalog;
+    let catalog = &review.wiring.analysis.release.catalog;
     let on_resource = |(group, resource): (&String, &String)| {
         catalog.of_plural(group, resource.split('/').next()?).filter(|resource| resource.known != Known::Retired)?;
         // One working verb is enough: `get, list, watch` on namespaces does let a program read its own.
@@ -40,7 +40,8 @@ fn dead_parts(review: &Review, rule: &Rule) -> Vec<Rule> {
 /// Whether the role is evidently the single-namespace mode of rules that other values bind cluster-wide.
 fn serves_both_scopes(review: &Review) -> bool {
     let role = &review.role.object;
-    let mut cluster_roles = review.wiring.graph.release.objects.iter().filter(|object| object.id.kind == "ClusterRole");
+    let mut cluster_roles =
+        review.wiring.analysis.release.objects.iter().filter(|object| object.id.kind == "ClusterRole");
     let is_cluster_role_off = cluster_roles.all(|object| object.location().file != role.location().file);
     let is_shared = |Mark { file, line, .. }: &Mark| {
         let is_switched = file.lines.get(line - 1).is_some_and(|line| line.starts_with("kind") && line.contains("{{"));

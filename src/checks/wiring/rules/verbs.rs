@@ -1,17 +1,21 @@
 //! Verbs that no request has.
 
-use super::{FACTS, Slip};
+use super::{FACTS, RuleMistake};
 use crate::manifest::Catalog;
 use crate::rbac::Rule;
 use crate::text;
 
-pub(super) fn slips(rule: &Rule) -> Vec<Slip> {
-    let slip = |written: &String| {
+pub(super) fn mistakes(rule: &Rule) -> Vec<RuleMistake> {
+    let mistake = |written: &String| {
         let meant = meant_verb(rule, written)?;
         let problem = format!("`{written}` is not a verb (did you mean `{meant}`?)");
-        Some(Slip::new(problem, format!("Write `{meant}`."), Rule { verbs: vec![meant.to_owned()], ..rule.clone() }))
+        Some(RuleMistake::new(
+            problem,
+            format!("Write `{meant}`."),
+            Rule { verbs: vec![meant.to_owned()], ..rule.clone() },
+        ))
     };
-    rule.verbs.iter().filter_map(slip).collect()
+    rule.verbs.iter().filter_map(mistake).collect()
 }
 
 fn meant_verb(rule: &Rule, written: &str) -> Option<&'static str> {

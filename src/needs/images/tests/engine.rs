@@ -138,7 +138,7 @@ fn requests_take_their_group_and_scope_from_the_catalogue() {
 #[test]
 fn a_need_says_who_asks_and_why() {
     let needs = pod("external-dns --source=node").derived().unwrap().needs;
-    assert_eq!((&*needs[0].asker, &*needs[0].purpose), ("external-dns", "because the source node is on"));
+    assert_eq!((&*needs[0].asker, &*needs[0].purpose.to_string()), ("external-dns", "because the source node is on"));
 }
 
 #[test]

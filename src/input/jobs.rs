@@ -1,0 +1,235 @@
+//! From flags, config and inputs to jobs, and running one job per input.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::config::{Config, FILE_NAME};
+use super::options::Options;
+use super::paths::{Input, classify};
+use crate::analysis::ExternalFacts;
+use crate::audit::{Job, Source, Target};
+use crate::error::{Failure, Result};
+use crate::manifest::{Document, Location, read_manifests};
+use crate::matrix::explore::ExploreSpec;
+use crate::matrix::{Declared, Mode};
+use crate::needs::{Declaration, LogKind, Observations, Profiles};
+use crate::render::{Chart, Helm, RenderOptions, Renderer, UserValues, ValuesFile};
+use crate::text;
+
+/// The version of the API server that data/api was generated from.
+const KUBE_VERSION: &str = "1.34.0";
+
+/// What the flags give every input, read once.
+pub struct Jobs<'a> {
+    options: &'a Options,
+    pub helm: Helm,
+    /// Adds to what the config declares, as `--installer` does.
+    pub declare: Option<Box<dyn Fn() -> Declaration + Sync + 'a>>,
+    /// The options that stand for `declare`, in a command that shows a finding again.
+    pub further_options: Vec<String>,
+    /// A shell empties the config before it runs `init > config`.
+    pub ignores_empty_config: bool,
+    user: UserValues,
+    cluster: Vec<Arc<Document>>,
+    observations: Arc<Observations>,
+    progress: ProgressBar,
+}
+
+fn observe(audit_logs: &[PathBuf], logs: &[PathBuf], folder: &Path) -> Result<Arc<Observations>> {
+    let mut observations = Observations::default();
+    for (files, kind) in [(audit_logs, LogKind::Audit), (logs, LogKind::Text)] {
+        files.iter().try_for_each(|file| observations.read_file(&folder.join(file), kind))?;
+    }
+    Ok(Arc::new(observations))
+}
+
+fn read_values(path: &Path) -> Result<ValuesFile> {
+    if path == Path::new("-") { ValuesFile::new("-".to_owned(), text::read_stdin()?) } else { ValuesFile::read(path) }
+}
+
+fn read_all(paths: &[PathBuf], folder: &Path) -> Result<Vec<Arc<Document>>> {
+    paths.iter().map(|path| read_manifests(&folder.join(path))).flatten_ok().collect()
+}
+
+impl<'a> Jobs<'a> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let mut user = UserValues::default();
+        for path in &options.values {
+            // Helm takes several files in one flag.
+            let listed = if path.exists() {
+                vec![path.clone()]
+            } else {
+                path.to_string_lossy().split(',').map(PathBuf::from).collect()
+            };
+            user.files.extend(listed.iter().map(|path| read_values(path)).collect::<Result<Vec<_>>>()?);
+        }
+        let flags = [
+            ("--set-json", &options.set_json),
+            ("--set", &options.set),
+            ("--set-string", &options.set_string),
+            ("--set-file", &options.set_file),
+        ];
+        for (flag, assignments) in flags {
+            assignments.iter().for_each(|assignment| user.add_flag(flag, assignment));
+        }
+        let look = ProgressStyle::with_template("rendering {bar:30} {pos}/{len}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        Ok(Self {
+            helm: Helm::from_environment(Duration::from_secs(options.render_timeout)),
+            declare: None,
+            ignores_empty_config: false,
+            further_options: Vec::new(),
+            cluster: read_all(&options.with, Path::new(""))?,
+            observations: observe(&options.audit_log, &options.log, Path::new(""))?,
+            progress: ProgressBar::new(0).with_style(look).with_finish(ProgressFinish::AndClear),
+            options,
+            user,
+        })
+    }
+
+    /// The same, with other `--config` and `--app-role` files.
+    pub fn with_options(&self, options: &'a Options) -> Self {
+        let (helm, user, cluster) = (self.helm.clone(), self.user.clone(), self.cluster.clone());
+        let (observations, progress) = (self.observations.clone(), self.progress.clone());
+        Self {
+            ignores_empty_config: false,
+            further_options: Vec::new(),
+            options,
+            helm,
+            declare: None,
+            user,
+            cluster,
+            observations,
+            progress,
+        }
+    }
+
+    /// Runs `work` on each input's job, with its label. One input that fails does not stop the others.
+    pub fn each<T: Send>(
+        &self,
+        paths: &[PathBuf],
+        work: impl Fn(&Job) -> Result<T> + Sync,
+    ) -> Result<Vec<(String, Result<T>)>> {
+        let run = |input: Input| {
+            let job = self.config(&input).and_then(|config| self.job(&input, &config)).transpose()?;
+            Some((input.label(), job.and_then(|job| Failure::catching(|| work(&job)))))
+        };
+        let results: Vec<_> = classify(paths)?.into_par_iter().with_max_len(1).filter_map(run).collect();
+        self.finish();
+        if results.is_empty() {
+            Err(Failure::new("there are only library charts here", "pass a chart that renders objects"))
+        } else {
+            Ok(results)
+        }
+    }
+
+    /// Runs `work` on the job of a path that must stand for one input.
+    pub fn one<T: Send>(&self, path: &Path, work: impl Fn(&Job) -> Result<T> + Sync) -> Result<T> {
+        let paths = [path.to_owned()];
+        if classify(&paths)?.len() > 1 {
+            return Err(Failure::new(format!("{} holds several charts", path.display()), "pass one of them"));
+        }
+        self.each(&paths, work)?.swap_remove(0).1
+    }
+
+    /// Clears the progress bar, which must happen before anything is printed.
+    pub fn finish(&self) {
+        self.progress.finish_and_clear();
+    }
+
+    pub fn config(&self, input: &Input) -> Result<Config> {
+        if let Some(path) = &self.options.config {
+            return Config::read(path, &text::display_path(path));
+        }
+        let Input::Chart { path, label, .. } = input else { return Ok(Config::default()) };
+        let names = [PathBuf::from(FILE_NAME), Path::new(FILE_NAME).with_extension("yml")];
+        let is_config = |name: &&PathBuf| {
+            path.join(name)
+                .metadata()
+                .is_ok_and(|file| file.is_file() && (file.len() > 0 || !self.ignores_empty_config))
+        };
+        let Some(name) = names.iter().find(is_config) else { return Ok(Config::default()) };
+        crate::boundary::check(path, &path.join(name))?;
+        Config::read(&path.join(name), &text::display_path(&Path::new(label).join(name)))
+    }
+
+    /// None for a library chart that was only found in a folder.
+    pub fn job(&self, input: &Input, config: &Config) -> Result<Option<Job>> {
+        let (options, spec, folder) = (self.options, &config.spec, &config.folder);
+        let release = options.release.clone().or(spec.release.clone()).unwrap_or("release-name".to_owned());
+        // Helm takes -n for itself when it runs a plugin, and passes it on in this variable.
+        let from_helm = std::env::var("HELM_NAMESPACE")
+            .ok()
+            .filter(|name| std::env::var_os("HELM_PLUGIN_DIR").is_some() && name != "default");
+        let namespace =
+            options.namespace.clone().or(from_helm).or(spec.namespace.clone()).unwrap_or("default".to_owned());
+        let mut external = self.external(config)?;
+        let (source, declared) = match input {
+            Input::Manifests(paths) => (
+                Source::Manifests { documents: read_all(paths, Path::new(""))?, release, namespace },
+                Declared::single(&Default::default()),
+            ),
+            Input::Chart { path, label, is_named } => {
+                let chart = Chart::load(path, label)?;
+                if chart.is_library && !is_named {
+                    return Ok(None);
+                }
+                let base = spec.base.load(&chart, folder)?;
+                let declared = match options.matrix {
+                    Mode::None => Declared::single(&base),
+                    _ if spec.matrix.is_empty() => Declared::from_ci_folder(&chart, &base)?,
+                    _ => spec.matrix.expand(&chart, &base, &config.label, folder)?,
+                };
+                external.chart_name = chart.name.clone();
+                let kube_version =
+                    options.kube_version.clone().or(spec.kube_version.clone()).unwrap_or(KUBE_VERSION.to_owned());
+                let api_versions = [options.api_versions.clone(), external.admission.api_versions()].concat();
+                let render = RenderOptions { release, namespace, kube_version, api_versions, user: self.user.clone() };
+                (Source::Chart(Box::new(Renderer::new(self.helm.clone(), chart, render)?)), declared)
+            }
+        };
+        let cluster = [self.cluster.clone(), read_all(&spec.with, folder)?].concat();
+        let explore =
+            ExploreSpec { max_renders: options.max_renders.or(spec.explore.max_renders), ..spec.explore.clone() };
+        Ok(Some(Job {
+            command: [options.reproduction(&input.label(), &self.user), self.further_options.clone()].concat(),
+            target: Target::new(input.label(), source, cluster, external, self.progress.clone()),
+            explore: (options.matrix == Mode::Auto).then_some(explore),
+            suppressions: config.suppressions()?,
+            severities: config.severities()?,
+            declared,
+        }))
+    }
+
+    fn external(&self, config: &Config) -> Result<ExternalFacts> {
+        let mut declarations = config.declarations()?;
+        for (account, file) in &self.options.app_role {
+            let (location, application_roles) =
+                (Location { file: text::display_path(file).into(), line: 1 }, Declaration::read_roles(file)?);
+            declarations.push(Declaration {
+                account: account.clone(),
+                location,
+                application_roles,
+                complete: Some(true),
+                ..Declaration::default()
+            });
+        }
+        declarations.extend(self.declare.iter().map(|declare| declare()));
+        let kube_version = self.options.kube_version.as_ref().or(config.spec.kube_version.as_ref());
+        Ok(ExternalFacts {
+            profiles: Profiles::new(config.profiles()?)?,
+            declarations,
+            observations: vec![
+                self.observations.clone(),
+                observe(&config.spec.audit_logs, &config.spec.logs, &config.folder)?,
+            ],
+            admission: self.options.admission.or(&config.spec.admission, kube_version.map(String::as_str)),
+            chart_name: String::new(),
+        })
+    }
+}

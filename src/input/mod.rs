@@ -1,0 +1,14 @@
+//! What to audit: the chart, release, namespace, values, config and git revision, as jobs.
+
+pub mod config;
+mod installer;
+mod jobs;
+mod options;
+pub mod paths;
+pub mod revision;
+
+pub use config::Config;
+pub use installer::Installer;
+pub use jobs::Jobs;
+pub use options::Options;
+pub use paths::Input;
