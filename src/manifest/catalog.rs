@@ -1,5 +1,7 @@
 //! Which kinds exist, with their plurals and scopes.
 
+mod versions;
+
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
@@ -7,6 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Json;
+pub use versions::{KubeVersion, VersionRange};
 
 /// How we know of a resource.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,7 +18,7 @@ pub enum Known {
     Served,
     /// Rules can name it, though no object has its kind: `users`, `signers`.
     Virtual,
-    /// Kubernetes no longer serves it.
+    /// Kubernetes served it once. `Catalog::is_retired` tells whether the target version still does.
     Retired,
     Popular,
     /// A CRD in the input defines it.
@@ -35,6 +38,8 @@ pub struct ApiResource {
     pub short_names: Vec<String>,
     pub categories: Vec<String>,
     pub subresources: Vec<String>,
+    /// The last minor version that had it, if it is retired.
+    pub until: Option<u32>,
     #[serde(skip)]
     pub known: Known,
 }
@@ -63,6 +68,7 @@ impl Table {
 static SHIPPED: LazyLock<Table> = LazyLock::new(|| {
     let files = [
         (Known::Served, include_str!("../../data/api/resources.jsonl")),
+        (Known::Served, include_str!("../../data/api/newer-resources.jsonl")),
         (Known::Virtual, include_str!("../../data/api/virtual-resources.jsonl")),
         (Known::Popular, include_str!("../../data/api/well-known-resources.jsonl")),
         (Known::Retired, include_str!("../../data/api/retired-resources.jsonl")),
@@ -80,9 +86,21 @@ static SHIPPED: LazyLock<Table> = LazyLock::new(|| {
 #[derive(Debug, Default)]
 pub struct Catalog {
     defined: Table,
+    /// The version of the cluster that the release is judged for.
+    pub version: KubeVersion,
 }
 
 impl Catalog {
+    /// What `.Capabilities.APIVersions` holds on a default cluster: each `group/version` and `group/version/Kind`.
+    pub fn api_versions(minor: u32) -> Vec<String> {
+        versions::served(KubeVersion { minor })
+    }
+
+    /// Whether the target version no longer has the resource.
+    pub fn is_retired(&self, resource: &ApiResource) -> bool {
+        resource.until.is_some_and(|last| last < self.version.minor)
+    }
+
     pub(super) fn learn(&mut self, body: &Value) {
         if body.text("/kind") != Some("CustomResourceDefinition") {
             return;
@@ -98,6 +116,7 @@ impl Catalog {
             short_names: body.texts("/spec/names/shortNames").map(str::to_owned).collect(),
             categories: body.texts("/spec/names/categories").map(str::to_owned).collect(),
             subresources: versions.flat_map(|v| v.entries("/subresources")).map(|(name, _)| name.clone()).collect(),
+            until: None,
             known: Known::Defined,
         });
     }

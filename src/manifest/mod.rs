@@ -12,7 +12,7 @@ mod selector;
 mod workload;
 pub mod yaml;
 
-pub use catalog::{ApiResource, Catalog, Known};
+pub use catalog::{ApiResource, Catalog, Known, KubeVersion, VersionRange};
 pub use document::Document;
 pub use files::{parse_stream, read_manifests};
 pub use hook::{Event, Hook};
