@@ -21,7 +21,7 @@ use crate::needs::{Declaration, LogKind, Observations, Profiles};
 use crate::render::{Chart, Helm, RenderOptions, Renderer, UserValues, ValuesFile};
 use crate::text;
 
-/// The version of the API server that data/api was generated from.
+/// The version to render for, unless the user names one or the chart refuses it.
 const KUBE_VERSION: &str = "1.34.0";
 
 /// What the flags give every input, read once.
@@ -186,8 +186,8 @@ impl<'a> Jobs<'a> {
                     _ => spec.matrix.expand(&chart, &base, &config.label, folder)?,
                 };
                 external.chart_name = chart.name.clone();
-                let kube_version =
-                    options.kube_version.clone().or(spec.kube_version.clone()).unwrap_or(KUBE_VERSION.to_owned());
+                let kube_version = options.kube_version.clone().or(spec.kube_version.clone());
+                let kube_version = kube_version.unwrap_or_else(|| chart.nearest_kube_version(KUBE_VERSION));
                 let api_versions = [options.api_versions.clone(), external.admission.api_versions()].concat();
                 let render = RenderOptions { release, namespace, kube_version, api_versions, user: self.user.clone() };
                 (Source::Chart(Box::new(Renderer::new(self.helm.clone(), chart, render)?)), declared)

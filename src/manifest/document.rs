@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::yaml::{self, Allowance, YamlError};
 use super::{Json, Location, Origin};
@@ -63,12 +63,13 @@ impl Document {
 
 /// In a list as the API server sends it, such as a `RoleList`, only the list says what its items are.
 fn name_kinds_of_items(list: &mut Value) {
-    let kind = list.text("/kind").and_then(|kind| kind.strip_suffix("List"));
+    let kind = list.text("/kind").map(|kind| kind.strip_suffix("List").unwrap_or(kind));
     // A name of any length would be copied into every item.
     let named = |name: Option<&str>| name.filter(|name| (1..=253).contains(&name.len())).map(Value::from);
     let (Some(kind), Some(version)) = (named(kind), named(list.text("/apiVersion"))) else { return };
     let items = list.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten();
-    for item in items.filter_map(Value::as_object_mut).filter(|item| !item.contains_key("kind")) {
+    let is_unnamed = |item: &Map<_, Value>| item.get("kind").and_then(Value::as_str).is_none_or(str::is_empty);
+    for item in items.filter_map(Value::as_object_mut).filter(|item| is_unnamed(item)) {
         item.extend([("kind".to_owned(), kind.clone()), ("apiVersion".to_owned(), version.clone())]);
     }
 }

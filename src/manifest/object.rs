@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::document::ancestors;
-use super::{ApiResource, Catalog, Document, Hook, Json, Location};
+use super::{ApiResource, Catalog, Document, Hook, Json, Location, Origin};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct ObjectRef {
@@ -59,7 +59,10 @@ impl Object {
             };
             let namespace = resource.namespaced.then(|| stated.unwrap_or(namespace).to_owned());
             let id = ObjectRef { kind: kind.to_owned(), namespace, name };
-            Some(Arc::new(Self { id, resource, hook: Hook::of(body), owner, document: document.clone(), prefix }))
+            // Helm sorts hooks from other objects before it opens a list.
+            let hook =
+                Hook::of(if matches!(document.origin, Origin::Template { .. }) { &document.value } else { body });
+            Some(Arc::new(Self { id, resource, hook, owner, document: document.clone(), prefix }))
         };
         bodies(&document.value).into_iter().filter_map(build).collect()
     }
@@ -111,8 +114,9 @@ impl Object {
 
 /// The objects in a document, through any `List`, each with its JSON pointer.
 pub(super) fn bodies(root: &Value) -> Vec<(String, &Value)> {
-    let is_list = root.text("/kind").is_some_and(|kind| kind.ends_with("List")) && root.get("items").is_some();
-    if !is_list {
+    // Helm and kubectl take a document of any kind for a list if it has `items`.
+    let is_empty_list = root.get("items").is_some() && root.text("/kind").is_some_and(|kind| kind.ends_with("List"));
+    if !root["items"].is_array() && !is_empty_list {
         return vec![(String::new(), root)];
     }
     let items = root.items("/items").iter().enumerate();

@@ -31,6 +31,8 @@ pub struct Chart {
     pub label: String,
     pub name: String,
     pub is_library: bool,
+    /// The constraint of Chart.yaml, or nothing.
+    pub kube_version: String,
     pub units: Vec<Unit>,
     /// Each unit's values.yaml at its scope, with subcharts first, since parents override them.
     pub defaults: Vec<Arc<Value>>,
@@ -51,6 +53,7 @@ impl Chart {
             label: label.to_owned(),
             name: String::new(),
             is_library: false,
+            kube_version: String::new(),
             units: vec![],
             defaults: vec![],
             files,
@@ -61,6 +64,7 @@ impl Chart {
             || Failure::new(format!("{label} has no Chart.yaml with a name"), "pass a chart's folder or package");
         chart.name = metadata.text("/name").ok_or_else(nameless)?.to_owned();
         chart.is_library = metadata.text("/type") == Some("library");
+        chart.kube_version = metadata.text("/kubeVersion").unwrap_or_default().to_owned();
         let helm_path = format!("{}/", chart.name);
         chart.add_unit(Unit { folder: String::new(), helm_path, scope: ValuePath::default(), conditions: vec![] })?;
         Ok(chart)

@@ -1,11 +1,10 @@
 //! The files of a chart, from a folder or an archive, held in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
-use std::path::{Component, Path};
+use std::path::{Component, MAIN_SEPARATOR, Path};
 
-use globset::{GlobBuilder, GlobMatcher};
-
+use super::helmignore::IgnoreRules;
 use crate::error::{Failure, Result};
 use crate::{boundary, limits, text};
 
@@ -13,6 +12,8 @@ use crate::{boundary, limits, text};
 #[derive(Debug, Default)]
 pub struct Files {
     pub by_path: BTreeMap<String, Vec<u8>>,
+    /// Files of `ci/` that `.helmignore` leaves out. We still want their values.
+    ignored: BTreeSet<String>,
     bytes: usize,
     lines: usize,
     /// Counts what an archive holds beside files too, since unpacking that takes time.
@@ -34,8 +35,12 @@ impl Files {
         self.by_path.get(path).map(|bytes| text::decode(bytes))
     }
 
+    pub fn seen_by_helm(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.by_path.iter().filter(|(path, _)| !self.ignored.contains(*path)).map(|(path, bytes)| (&**path, &**bytes))
+    }
+
     /// The paths that start with `prefix`.
-    pub fn under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+    pub fn under<'a, 'b>(&'a self, prefix: &'b str) -> impl Iterator<Item = &'a str> + use<'a, 'b> {
         self.by_path
             .range(prefix.to_owned()..)
             .map(|(path, _)| path.as_str())
@@ -51,7 +56,8 @@ impl Files {
                 "the chart passes {size} MiB, {count} files or its nesting limit at {path}"
             )));
         }
-        if path.ends_with(".tgz") && path.rsplit('/').nth(1) == Some("charts") {
+        let parts: Vec<&str> = path.split('/').collect();
+        if path.ends_with(".tgz") && parts.chunks(2).all(|pair| matches!(pair, ["charts", _])) {
             return self.add_archive(&format!("{path}/"), &content, &path, depth + 1);
         }
         self.lines += content.iter().filter(|byte| **byte == b'\n').count();
@@ -67,15 +73,18 @@ impl Files {
 
     fn add_folder(&mut self, root: &Path) -> Result<()> {
         let listed = root.join(".helmignore");
-        let rules = IgnoreRules::parse(&if listed.is_file() { text::read_text(&listed)? } else { String::new() });
-        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace('\\', "/");
+        let lines = if listed.is_file() { text::read_text(&listed)? } else { String::new() };
+        let rules = IgnoreRules::parse(&lines).map_err(|line| {
+            let message = format!("Helm refuses the pattern `{line}` in {}", listed.display());
+            Failure::new(message, "close each `[`, and write `*` for `**`")
+        })?;
+        let relative =
+            |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(MAIN_SEPARATOR, "/");
         let wanted = |entry: &walkdir::DirEntry| {
             let path = relative(entry.path());
-            // Charts often leave ci/ out of their package, and we still want its values files.
             let is_ci = path == "ci" || path.starts_with("ci/");
-            entry.depth() == 0
-                || is_ci
-                || (entry.file_name() != ".git" && !rules.ignore(&path, entry.file_type().is_dir()))
+            let is_git = entry.file_name() == ".git" && !path.contains("templates/");
+            entry.depth() == 0 || is_ci || (!is_git && !rules.ignore(&path, entry.file_type().is_dir()))
         };
         let walk = walkdir::WalkDir::new(root).follow_links(true).into_iter().filter_entry(wanted);
         for (index, entry) in walk.enumerate() {
@@ -87,7 +96,16 @@ impl Files {
                 boundary::check(root, entry.path())?;
             }
             if entry.file_type().is_file() {
-                self.add(relative(entry.path()), text::read_file(entry.path())?, 0)?;
+                if entry.file_name().as_encoded_bytes().contains(&b'\\') {
+                    let message = format!("{} has a backslash in its name", entry.path().display());
+                    return Err(Failure::new(message, "rename it, since a packaged chart reads that as a folder"));
+                }
+                let path = relative(entry.path());
+                let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+                if path.starts_with("ci/") && (rules.ignore(&path, false) || folders.any(|f| rules.ignore(f, true))) {
+                    self.ignored.insert(path.clone());
+                }
+                self.add(path, text::read_file(entry.path())?, 0)?;
             }
         }
         Ok(())
@@ -119,35 +137,5 @@ impl Files {
             }
         }
         Ok(())
-    }
-}
-
-/// `.helmignore`, as Helm reads it (pkg/ignore), which is not quite as git would.
-struct IgnoreRules(Vec<IgnoreRule>);
-
-struct IgnoreRule {
-    glob: GlobMatcher,
-    negated: bool,
-    folders_only: bool,
-    whole_path: bool,
-}
-
-impl IgnoreRules {
-    fn parse(listed: &str) -> Self {
-        let rule = |line: &str| {
-            let pattern = line.strip_prefix('!').unwrap_or(line).trim_end_matches('/');
-            let glob = GlobBuilder::new(pattern.trim_start_matches('/')).literal_separator(true).build().ok()?;
-            let (negated, folders_only) = (line.starts_with('!'), line.ends_with('/'));
-            Some(IgnoreRule { glob: glob.compile_matcher(), negated, folders_only, whole_path: pattern.contains('/') })
-        };
-        let lines = listed.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        Self(lines.chain(["templates/.?*"]).filter_map(rule).collect())
-    }
-
-    fn ignore(&self, path: &str, is_folder: bool) -> bool {
-        self.0.iter().any(|rule| {
-            let subject = if rule.whole_path { path } else { path.rsplit('/').next().unwrap_or(path) };
-            ((is_folder || !rule.folders_only) && rule.glob.is_match(subject)) != rule.negated
-        })
     }
 }

@@ -1,19 +1,24 @@
 //! The only place that runs `helm`: a chart and values in, documents with their template lines out.
 
+mod capabilities;
 mod chart;
+mod crd_schemas;
 mod files;
 mod helm;
+mod helmignore;
 mod instrument;
-mod next;
 mod output;
 mod overlay;
 mod recorder;
 mod renderer;
 pub mod template;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use chart::{Chart, Unit};
 pub use helm::Helm;
+pub use instrument::Executed;
 pub use overlay::{Overlay, UserValues, ValuesFile};
 pub use renderer::{RenderOptions, Renderer};
 pub use values::{ValuePath, Values};

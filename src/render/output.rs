@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use regex::Regex;
 
-use super::instrument::{ANCHOR, Instrumented, without_crd_schemas};
+use super::crd_schemas;
+use super::instrument::{Instrumented, TAG};
 use crate::manifest::{Document, Mark, Origin, SourceFile, yaml};
 use crate::text;
 
-/// `toJson` writes the ampersand as an escape.
-static MARK: LazyLock<Regex> = LazyLock::new(|| text::pattern(&format!(r"(?:&|\\u0026){ANCHOR}-(\d+)-(\d+) ?")));
+static MARK: LazyLock<Regex> = LazyLock::new(|| text::pattern(&format!(r"&{}-(\d+)-(\d+) ", *TAG)));
 
 #[derive(Debug, Default)]
 pub struct Documents(Mutex<HashMap<(String, String), Arc<Document>>>, yaml::Allowance);
@@ -24,9 +24,20 @@ pub fn parts(output: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
+/// Whether text that only looked like a CRD's schema was left out of this output.
+pub fn lacks_text(output: &str) -> bool {
+    let was_cut = |part: &str| part.contains(crd_schemas::LEFT_OUT);
+    was_cut(output)
+        && parts(output).any(|(_, part)| was_cut(part) && !crd_schemas::is_plainly_a_crd(&MARK.replace_all(part, "")))
+}
+
 impl Documents {
     pub fn read(&self, helm_path: &str, part: &str, chart: &Instrumented) -> Result<Arc<Document>, String> {
-        let key = (helm_path.to_owned(), without_crd_schemas(part));
+        let is_crd = part.contains("kind: CustomResourceDefinition");
+        let unmarked = if is_crd { MARK.replace_all(part, "") } else { part.into() };
+        let text =
+            if is_crd && crd_schemas::is_plainly_a_crd(&unmarked) { crd_schemas::without(part) } else { part.into() };
+        let key = (helm_path.to_owned(), text.into_owned());
         let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = cache().get(&key) {
             return Ok(known.clone());

@@ -43,6 +43,16 @@ pub struct Overlay {
     pub files: Vec<ValuesFile>,
     pub sets: BTreeMap<ValuePath, Value>,
     pub api_versions: BTreeSet<String>,
+    /// APIs that the cluster lacks. A `group/version` takes its kinds along.
+    pub absent_api_versions: BTreeSet<String>,
+    /// In place of the audit's.
+    pub kube_version: Option<String>,
+    /// The release namespace, in place of the audit's.
+    pub namespace: Option<String>,
+    /// Renders the second revision of the release, and not its install.
+    pub is_upgrade: bool,
+    /// Every `lookup` finds a stand-in.
+    pub lookups_found: bool,
     /// Values that override even the user's, to ask what a render would be without them.
     pub forced: BTreeMap<ValuePath, Value>,
 }
@@ -55,7 +65,12 @@ impl Overlay {
         merged.sets.retain(|path, _| !in_files(path) && !over.sets.keys().any(|other| other.overlaps(path)));
         merged.sets.extend(over.sets.clone());
         merged.files.extend(over.files.iter().cloned());
-        merged.api_versions.extend(over.api_versions.iter().cloned());
+        merged.api_versions = &(&self.api_versions - &over.absent_api_versions) | &over.api_versions;
+        merged.absent_api_versions = &(&self.absent_api_versions - &over.api_versions) | &over.absent_api_versions;
+        merged.kube_version = over.kube_version.clone().or(merged.kube_version);
+        merged.namespace = over.namespace.clone().or(merged.namespace);
+        merged.is_upgrade |= over.is_upgrade;
+        merged.lookups_found |= over.lookups_found;
         merged.forced.extend(over.forced.clone());
         merged
     }
@@ -66,13 +81,20 @@ impl Overlay {
         rest.files.retain(|file| !other.files.contains(file));
         rest.sets.retain(|path, value| other.sets.get(path) != Some(value));
         rest.api_versions.retain(|version| !other.api_versions.contains(version));
+        rest.absent_api_versions.retain(|version| !other.absent_api_versions.contains(version));
+        rest.kube_version.take_if(|_| self.kube_version == other.kube_version);
+        rest.namespace.take_if(|_| self.namespace == other.namespace);
+        rest.is_upgrade &= !other.is_upgrade;
+        rest.lookups_found &= !other.lookups_found;
         rest
     }
 
     /// The number of values that it sets, where a file counts as one more than those in it.
     pub fn size(&self) -> usize {
         let in_files: usize = self.files.iter().map(|file| ValuePath::leaves(&file.values).len() + 1).sum();
-        in_files + self.sets.len() + self.api_versions.len()
+        let switches = [self.kube_version.is_some(), self.namespace.is_some(), self.is_upgrade, self.lookups_found];
+        let apis = self.api_versions.len() + self.absent_api_versions.len();
+        in_files + self.sets.len() + apis + switches.into_iter().filter(|is_set| *is_set).count()
     }
 
     pub(super) fn nested(sets: &BTreeMap<ValuePath, Value>) -> Value {

@@ -15,14 +15,11 @@ use super::instrument::Instrumented;
 use crate::manifest::{Json, Location, Lookup, yaml};
 use crate::text;
 
-/// Helm renders the top chart's alphabetically first template last.
-pub const REPORTER: &str = "templates/!helm-rbac.yaml";
-const HELPER: &str = "templates/_helm-rbac.tpl";
 /// Fills the fields of a stand-in, so that a call built from one is seen to be unknown.
 const UNKNOWN: &str = "helm-rbac-unknown";
 
 static UNSEEN_CALL: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"helm-rbac-call:([\w+/=]+):"));
-static REPORTER_LINE: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"!helm-rbac\.yaml:(\d+)"));
+static REPORTER_LINE: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"-helm-rbac\.yaml:(\d+)"));
 
 /// What earlier, failed renders of one variant have taught.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,17 +30,29 @@ pub struct Plan {
     /// Templates that break on a stand-in.
     skipped: BTreeSet<String>,
     pub present_without_context: bool,
+    /// Every lookup finds a stand-in at once, and nothing is recorded.
+    always_present: bool,
 }
 
 impl Plan {
-    /// The templates that this plan adds to the chart.
-    pub fn templates(&self, chart: &Chart, instrumented: &Instrumented) -> [(&'static str, String); 2] {
+    pub fn always_present() -> Self {
+        Self { always_present: true, ..Self::default() }
+    }
+
+    /// The helper that stands in for `lookup`.
+    pub fn helper(&self, instrumented: &Instrumented) -> String {
         let plan = json!({
             "known": self.known, "strict": self.strict, "presentWithoutContext": self.present_without_context,
-            "dataKeys": instrumented.data_keys, "unknown": UNKNOWN,
+            "alwaysPresent": self.always_present, "dataKeys": instrumented.data_keys, "unknown": UNKNOWN,
         });
-        let helper =
-            format!("{}{{{{- define \"helm-rbac.plan\" }}}}{plan}{{{{ end -}}}}", include_str!("recorder.tpl"));
+        format!("{}{{{{- define \"helm-rbac.plan\" }}}}{plan}{{{{ end -}}}}", include_str!("recorder.tpl"))
+    }
+
+    /// The last template, which prints the calls.
+    pub fn reporter(&self, chart: &Chart, instrumented: &Instrumented) -> Option<String> {
+        if self.always_present {
+            return None;
+        }
         let mut reporter = String::from(
             "{{- $callers := keys (default (dict) .Release.helmRbacCallers) }}{{ $_ := set .Release \"helmRbacPresent\" true }}\n",
         );
@@ -65,7 +74,7 @@ impl Plan {
             reporter.push('\n');
         }
         reporter += "calls: {{ keys (default (dict) .Release.helmRbacCalls) | toJson }}\n";
-        [(HELPER, helper), (REPORTER, reporter)]
+        Some(reporter)
     }
 
     /// Adapts to a failure that recording caused. False if the failure is the chart's own.

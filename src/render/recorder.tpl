@@ -8,28 +8,17 @@ or that strict mode has not seen, ends the render with its arguments, and the ne
   {{- $kind := index . 4 -}}{{- $namespace := index . 5 -}}{{- $name := index . 6 -}}
   {{- $_ := lookup (index . 3) $kind $namespace $name -}}
   {{- $call := list (first .) (index . 3) $kind $namespace $name | toJson | b64enc -}}
-  {{- $release := dict -}}
-  {{- $template := "" -}}
-  {{- range $scope := slice . 1 3 -}}
-    {{- $candidates := list $scope -}}
-    {{- if or (kindIs "map" $scope) (kindIs "slice" $scope) -}}
-      {{- range $scope -}}{{- $candidates = append $candidates . -}}{{- end -}}
-    {{- end -}}
-    {{- range $candidates -}}
-      {{- if kindIs "map" . -}}
-        {{- if and (typeIs "map[string]interface {}" (index . "Release")) (kindIs "map" (index . "Template")) -}}
-          {{- $release = index . "Release" -}}
-          {{- $template = index . "Template" "Name" -}}
-        {{- end -}}
-      {{- end -}}
-    {{- end -}}
-  {{- end -}}
+  {{- $found := dict "scopes" (slice . 1 3) -}}
+  {{- $_ := include "helm-rbac.find-root" $found -}}
+  {{- $release := $found.release -}}
   {{- $present := $plan.presentWithoutContext -}}
   {{- $unseen := true -}}
-  {{- if $release -}}
+  {{- if $plan.alwaysPresent -}}
+    {{- $present = true -}}{{- $unseen = false -}}
+  {{- else if $release -}}
     {{- $present = hasKey $release "helmRbacPresent" -}}
     {{- $_ := set $release "helmRbacCalls" (default (dict) $release.helmRbacCalls) -}}
-    {{- $_ := set $release "helmRbacCallers" (set (default (dict) $release.helmRbacCallers) $template true) -}}
+    {{- $_ := set $release "helmRbacCallers" (set (default (dict) $release.helmRbacCallers) $found.template true) -}}
     {{- $unseen = and $present $plan.strict (not (hasKey $release.helmRbacCalls $call)) -}}
     {{- $_ := set $release.helmRbacCalls $call true -}}
   {{- end -}}
