@@ -47,7 +47,7 @@ pub const NEEDS: usize = 600_000;
 pub const PROFILE_STEPS: usize = 1_000_000;
 /// Rules inside rules of an image profile, through `use` too. What lies deeper is a gap.
 pub const PROFILE_DEPTH: usize = 64;
-/// A longer line of a log counts as malformed.
+/// A longer event or line of a log counts as malformed.
 pub const LOG_LINE_BYTES: usize = 8 * MIB;
-/// Distinct (account, verb, resource, namespace) requests kept from logs.
-pub const LOG_REQUESTS: usize = 50_000;
+/// What is kept from logs: 10 for each account's verb on a resource, and 1 for each further namespace or name.
+pub const LOG_REQUESTS: usize = 500_000;

@@ -123,7 +123,7 @@ pub fn send(requests: &mut Requests, method: &str, path: &str, refusal: Refusal,
 }
 
 /// The permission that the API server checks for a request.
-fn permission(method: &str, path_and_query: &str) -> Permission {
+pub(super) fn permission(method: &str, path_and_query: &str) -> Permission {
     let (path, query) = path_and_query.split_once('?').unwrap_or((path_and_query, ""));
     let segments = path.split('/').filter(|segment| !segment.is_empty()).collect_vec();
     let (group, rest) = match segments.as_slice() {

@@ -1,22 +1,25 @@
-//! Needs seen in logs, which are streamed and boiled down, so that their size does not matter.
+//! Needs seen in logs, which are streamed, so that their size does not matter.
 
 mod audit_log;
 mod forbidden;
+mod records;
+mod requests;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use super::{Matching, Need};
+use flate2::bufread::MultiGzDecoder;
+
+use super::Need;
 use crate::error::{Failure, Result};
 use crate::manifest::Location;
-use crate::rbac::{Account, Permission};
+use crate::rbac::Account;
 use crate::{limits, text};
+use audit_log::Reading;
+use records::{Record, Records};
+use requests::Requests;
 
-/// Past this many names for one verb and resource, the application evidently needs any name.
-const NAMES_KEPT: usize = 5;
-/// A cluster's own controllers visit every namespace, and would otherwise fill memory.
-const NAMESPACES_KEPT: usize = 25;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogKind {
@@ -25,22 +28,24 @@ pub enum LogKind {
     Text,
 }
 
-/// What a reader makes of one line. The error is a line that is not in its format.
-type Reading = Result<Vec<(Account, Permission)>, ()>;
-
-#[derive(Debug)]
-struct Sightings {
-    names: BTreeSet<Option<String>>,
-    kind: LogKind,
-    first: Location,
-}
-
 #[derive(Debug, Default)]
 pub struct Observations {
-    /// Each request, without its namespace and name, and then by namespace.
-    by_account: BTreeMap<Account, BTreeMap<Permission, BTreeMap<Option<String>, Sightings>>>,
-    distinct: usize,
+    requests: Requests,
     pub notes: Vec<String>,
+}
+
+#[derive(Default)]
+struct Tally {
+    understood: usize,
+    malformed: usize,
+    first_malformed: Option<usize>,
+}
+
+impl Tally {
+    fn skip(&mut self, line: usize) {
+        self.malformed += 1;
+        self.first_malformed.get_or_insert(line);
+    }
 }
 
 impl Observations {
@@ -50,94 +55,79 @@ impl Observations {
     }
 
     pub fn read(&mut self, log: impl Read, label: &str, kind: LogKind) -> Result<()> {
-        let mut log = BufReader::with_capacity(limits::MIB, encoding_rs_io::DecodeReaderBytes::new(log));
-        let (mut line, mut malformed, mut first_malformed, mut understood) = (Vec::new(), 0, None, 0);
-        let mut location = Location { file: label.into(), line: 0 };
-        loop {
-            line.clear();
-            let length = (&mut log)
-                .take(limits::LOG_LINE_BYTES as u64)
-                .read_until(b'\n', &mut line)
-                .map_err(text::unreadable(label))?;
-            if length == 0 {
-                break;
-            }
-            location.line += 1;
-            let reading = match kind {
-                _ if length == limits::LOG_LINE_BYTES && !line.ends_with(b"\n") => {
-                    log.skip_until(b'\n').map_err(text::unreadable(label))?;
-                    Err(())
-                }
-                _ if line.trim_ascii().is_empty() => continue,
-                LogKind::Audit => audit_log::read(&line),
-                LogKind::Text => Ok(forbidden::read(&String::from_utf8_lossy(&line))),
-            };
-            let Ok(requests) = reading else {
-                (malformed, first_malformed) = (malformed + 1, first_malformed.or(Some(location.line)));
-                continue;
-            };
-            understood += if kind == LogKind::Audit { 1 } else { requests.len() };
-            for (account, request) in requests {
-                self.add(account, request, kind, &location)?;
-            }
-        }
-        if understood == 0 && kind == LogKind::Audit {
-            let help = "pass a Kubernetes audit log with one JSON event a line, unpacked; for other text use --log";
+        let log = unpacked(log).map_err(text::unreadable(label))?;
+        let log = BufReader::with_capacity(limits::MIB, encoding_rs_io::DecodeReaderBytes::new(log));
+        let tally = match kind {
+            LogKind::Audit => self.read_events(log, label)?,
+            LogKind::Text => self.read_messages(log, label)?,
+        };
+        if tally.understood == 0 && kind == LogKind::Audit {
+            let help = "pass an audit log in a JSON format that docs/audit-logs.md lists; for other text use --log";
             return Err(Failure::new(format!("{label} holds no audit event"), help));
         }
-        self.notes.extend(
-            (understood == 0).then(|| format!("{label} holds no \"is forbidden\" message about a ServiceAccount.")),
-        );
-        self.notes.extend(first_malformed.map(|first| {
-            format!("{label}: skipped {}, the first at line {first}.", text::count(malformed, "malformed line"))
-        }));
+        if tally.understood == 0 {
+            self.notes.push(format!("{label} holds no \"is forbidden\" message about a ServiceAccount."));
+        }
+        if let Some(first) = tally.first_malformed {
+            let skipped = text::count(tally.malformed, "malformed line");
+            self.notes.push(format!("{label}: skipped {skipped}, the first at line {first}."));
+        }
         Ok(())
     }
 
-    fn add(&mut self, account: Account, mut request: Permission, kind: LogKind, location: &Location) -> Result<()> {
-        // A POST to a collection is authorized with no name, though logs show the name in its body.
-        let name = request.name.take().filter(|_| request.verb != "create" || request.resource.contains('/'));
-        let namespace = request.namespace.take();
-        let by_namespace = self.by_account.entry(account).or_default().entry(request).or_default();
-        if by_namespace.len() >= NAMESPACES_KEPT && namespace.is_some() && !by_namespace.contains_key(&namespace) {
-            return Ok(());
+    fn read_events(&mut self, log: impl BufRead, label: &str) -> Result<Tally> {
+        let (mut records, mut tally) = (Records::new(log), Tally::default());
+        let mut location = Location { file: label.into(), line: 0 };
+        while let Some((line, record)) = records.read().map_err(text::unreadable(label))? {
+            location.line = line;
+            let reading = match record {
+                Record::Object(object) => audit_log::read(object),
+                Record::Malformed => Reading::Malformed,
+            };
+            match reading {
+                Reading::Malformed => tally.skip(line),
+                Reading::Other => {}
+                Reading::Event(requests) => {
+                    tally.understood += 1;
+                    for (account, request) in requests {
+                        self.requests.add(account, request, LogKind::Audit, &location)?;
+                    }
+                }
+            }
         }
-        let seen = by_namespace.entry(namespace).or_insert_with(|| {
-            self.distinct += 1;
-            Sightings { names: BTreeSet::new(), kind, first: location.clone() }
-        });
-        if !seen.names.contains(&None) {
-            seen.names.insert(name);
+        Ok(tally)
+    }
+
+    fn read_messages(&mut self, mut log: impl BufRead, label: &str) -> Result<Tally> {
+        let (mut line, mut tally) = (Vec::new(), Tally::default());
+        let mut location = Location { file: label.into(), line: 0 };
+        let most = limits::LOG_LINE_BYTES;
+        while (&mut log).take(most as u64).read_until(b'\n', &mut line).map_err(text::unreadable(label))? > 0 {
+            location.line += 1;
+            if line.len() == most && !line.ends_with(b"\n") {
+                log.skip_until(b'\n').map_err(text::unreadable(label))?;
+                tally.skip(location.line);
+            }
+            for (account, request) in forbidden::read(&String::from_utf8_lossy(&line)) {
+                tally.understood += 1;
+                self.requests.add(account, request, LogKind::Text, &location)?;
+            }
+            line.clear();
         }
-        if seen.names.len() > NAMES_KEPT || (seen.names.len() > 1 && seen.names.contains(&None)) {
-            seen.names = [None].into();
-        }
-        if self.distinct > limits::LOG_REQUESTS {
-            return Err(Failure::limit(format!("{location}: more than {} distinct requests", limits::LOG_REQUESTS)));
-        }
-        Ok(())
+        Ok(tally)
     }
 
     pub fn accounts(&self) -> impl Iterator<Item = &Account> {
-        self.by_account.keys()
+        self.requests.accounts()
     }
 
     pub fn needs_of(&self, account: &Account) -> Vec<Need> {
-        let requests = self.by_account.get(account).into_iter().flatten().flat_map(|(request, by_namespace)| {
-            by_namespace.iter().map(|(namespace, seen)| (request.clone().within(namespace.as_deref()), seen))
-        });
-        let needs = requests.flat_map(|(request, seen)| {
-            let purpose =
-                if seen.kind == LogKind::Audit { "according to the audit log" } else { "according to a logged 403" };
-            seen.names.iter().map(move |name| {
-                let is_about_one = matches!(&*request.verb, "get" | "update" | "patch" | "delete") && !request.is_url;
-                let matching = if name.is_none() && is_about_one { Matching::SomeName } else { Matching::Request };
-                Need {
-                    matching,
-                    ..Need::new(request.clone().named(name.as_deref()), "the application", purpose, seen.first.clone())
-                }
-            })
-        });
-        needs.collect()
+        self.requests.needs_of(account)
     }
+}
+
+/// Exports that CloudWatch writes to S3 are gzipped, with or without the file name saying so.
+fn unpacked<'a>(log: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut log = BufReader::new(log);
+    Ok(if log.fill_buf()?.starts_with(&GZIP_MAGIC) { Box::new(MultiGzDecoder::new(log)) } else { Box::new(log) })
 }
