@@ -1,0 +1,3 @@
+apiVersion: v2
+name: excess
+version: 0.1.0

@@ -1,0 +1,3 @@
+version: 1
+suppress:
+  - {rule: cluster-admin, reason: Reviewed long ago}
