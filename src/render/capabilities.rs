@@ -41,10 +41,15 @@ fn meets(version: &Version, constraint: &str) -> bool {
     RANGE.replace_all(constraint, ">=$1 <=$2").split("||").any(|all| COMPARISON.captures_iter(all).all(holds))
 }
 
+/// What Helm's `semverCompare` says. False for text that is no version.
+pub fn satisfies(constraint: &str, written: &str) -> bool {
+    version(written).is_some_and(|version| meets(&version, constraint))
+}
+
 impl Chart {
     /// Whether the chart's `kubeVersion` lets Helm install it on this version.
     pub fn allows_kube_version(&self, written: &str) -> bool {
-        version(written).is_none_or(|version| meets(&version, &self.kube_version))
+        satisfies(&self.kube_version, written)
     }
 
     /// `preferred`, or else the nearest version that the chart allows.
@@ -82,7 +87,7 @@ mod tests {
     fn reads_constraints_as_helm_does() {
         let allowed = |constraint| {
             let versions = ["1.24.0", "1.25.0", "1.25.3", "1.34.0"].into_iter();
-            versions.filter(|written| meets(&version(written).unwrap(), constraint)).join(" ")
+            versions.filter(|written| satisfies(constraint, written)).join(" ")
         };
         assert_eq!(allowed(""), "1.24.0 1.25.0 1.25.3 1.34.0");
         assert_eq!(allowed(">= 1.25.0-0 < 1.30.0-0"), "1.25.0 1.25.3");

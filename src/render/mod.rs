@@ -16,6 +16,7 @@ pub mod template;
 mod tests;
 mod values;
 
+pub use capabilities::satisfies;
 pub use chart::{Chart, Unit};
 pub use helm::Helm;
 pub use instrument::Executed;
