@@ -1,7 +1,7 @@
 //! Helm's output to documents, each traced to its template. Variants share the documents that they have in common.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use regex::Regex;
 
@@ -11,6 +11,7 @@ use crate::manifest::{Document, Mark, Origin, SourceFile, yaml};
 use crate::text;
 
 static MARK: LazyLock<Regex> = LazyLock::new(|| text::pattern(&format!(r"&{}-(\d+)-(\d+) ", *TAG)));
+static MARKED_RULE: LazyLock<Regex> = LazyLock::new(|| text::pattern(&format!(r"&{}-\d+-\d+ verbs:", *TAG)));
 
 #[derive(Debug, Default)]
 pub struct Documents(Mutex<HashMap<(String, String), Arc<Document>>>, yaml::Allowance);
@@ -31,25 +32,49 @@ pub fn lacks_text(output: &str) -> bool {
         && parts(output).any(|(_, part)| was_cut(part) && !crd_schemas::is_plainly_a_crd(&MARK.replace_all(part, "")))
 }
 
+/// Whether this document has a rule whose line is not known.
+pub fn has_unmarked_rule(part: &str) -> bool {
+    part.contains("rbac.authorization.k8s.io/") && part.matches("verbs:").count() > MARKED_RULE.find_iter(part).count()
+}
+
+/// The same document in another output, if only their marks differ.
+pub fn counterpart<'a>(part: &str, output: &'a str) -> Option<&'a str> {
+    let bare = MARK.replace_all(part, "");
+    parts(output).map(|(_, other)| other).find(|other| MARK.replace_all(other, "").trim_end() == bare.trim_end())
+}
+
 impl Documents {
-    pub fn read(&self, helm_path: &str, part: &str, chart: &Instrumented) -> Result<Arc<Document>, String> {
-        let is_crd = part.contains("kind: CustomResourceDefinition");
-        let unmarked = if is_crd { MARK.replace_all(part, "") } else { part.into() };
-        let text =
-            if is_crd && crd_schemas::is_plainly_a_crd(&unmarked) { crd_schemas::without(part) } else { part.into() };
-        let key = (helm_path.to_owned(), text.into_owned());
-        let cache = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache().get(&key) {
+    pub fn has(&self, helm_path: &str, part: &str) -> bool {
+        self.cache().contains_key(&(helm_path.to_owned(), part.to_owned()))
+    }
+
+    fn cache(&self) -> MutexGuard<'_, HashMap<(String, String), Arc<Document>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `marked` is the same text as `part` with more marks, if there is such.
+    pub fn read(
+        &self,
+        helm_path: &str,
+        part: &str,
+        marked: Option<&str>,
+        chart: &Instrumented,
+    ) -> Result<Arc<Document>, String> {
+        let is_crd = part.contains("kind: CustomResourceDefinition")
+            && crd_schemas::is_plainly_a_crd(&MARK.replace_all(part, ""));
+        let key =
+            (helm_path.to_owned(), if is_crd { crd_schemas::without(part).into_owned() } else { part.to_owned() });
+        if let Some(known) = self.cache().get(&key) {
             return Ok(known.clone());
         }
         let unlisted = || Arc::new(SourceFile { path: helm_path.into(), lines: Vec::new(), in_crds_folder: false });
         let file = chart.by_helm_path.get(helm_path).cloned().unwrap_or_else(unlisted);
-        let (stripped, marks) = strip_marks(&key.1, chart);
+        let (stripped, marks) = strip_marks(marked.unwrap_or(&key.1), chart);
         let path = file.path.clone();
         let origin = Origin::Template { file, marks, attachments: chart.attachments.clone() };
         let document = Document::parse(stripped, origin, &self.1)
             .map_err(|error| format!("{path} renders YAML that cannot be read: {error}"))?;
-        Ok(cache().entry(key).or_insert(Arc::new(document)).clone())
+        Ok(self.cache().entry(key).or_insert(Arc::new(document)).clone())
     }
 }
 

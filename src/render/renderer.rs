@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use itertools::Itertools;
 
 use super::helm::Verdict;
-use super::instrument::{Copy, Executed, Instrumented, REPORTER, in_own_words, with_served_apis};
+use super::instrument::{Copy, Executed, Instrumented, Purpose, REPORTER, in_own_words, with_served_apis};
 use super::output::{self, Documents};
 use super::overlay::set_flag;
 use super::recorder::Plan;
@@ -132,7 +132,7 @@ impl Renderer {
             match self.run(recording(&plan), overlay)? {
                 Ok(output) => {
                     let (calls, unresolved) = plan.calls(reported(&output), &self.instrumented);
-                    return Ok(self.read(&output, Some(lookups(calls.clone(), calls, unresolved))));
+                    return self.read(&output, overlay, Some(lookups(calls.clone(), calls, unresolved)));
                 }
                 Err(complaint) if plan.learn_from(&complaint, &self.instrumented) => {
                     self.recording_is_costly.store(true, Ordering::Relaxed);
@@ -141,15 +141,17 @@ impl Renderer {
                 Err(_) => {}
             }
         }
-        let verdict = self.run(Copy::default(), overlay)?;
-        Ok(verdict.and_then(|output| self.read(&output, (!has_lookups).then(Lookups::default))))
+        match self.run(Copy::default(), overlay)? {
+            Ok(output) => self.read(&output, overlay, (!has_lookups).then(Lookups::default)),
+            Err(complaint) => Ok(Err(complaint)),
+        }
     }
 
     /// The objects of an upgrade to the next chart version with the same values, if that renders.
     pub fn next_revision(&self, overlay: &Overlay) -> Result<Option<Vec<Arc<Document>>>> {
-        let verdict = self
-            .run(Copy { is_next_version: true, ..Copy::default() }, &Overlay { is_upgrade: true, ..overlay.clone() })?;
-        Ok(verdict.and_then(|output| self.read(&output, None)).ok().map(|rendered| rendered.documents))
+        let overlay = &Overlay { is_upgrade: true, ..overlay.clone() };
+        let Ok(output) = self.run(Copy { is_next_version: true, ..Copy::default() }, overlay)? else { return Ok(None) };
+        Ok(self.read(&output, overlay, None)?.ok().map(|rendered| rendered.documents))
     }
 
     /// The branches of the templates that run under an overlay, at the cost of one more render. None if it fails.
@@ -158,7 +160,7 @@ impl Renderer {
         if let Some(executed) = known().get(overlay) {
             return Ok(executed.clone());
         }
-        let verdict = self.run(Copy { traces_branches: true, ..Copy::default() }, overlay)?;
+        let verdict = self.run(Copy { purpose: Purpose::TraceBranches, ..Copy::default() }, overlay)?;
         let executed = verdict.ok().map(|output| Executed::read(reported(&output)));
         Ok(known().entry(overlay.clone()).or_insert(executed).clone())
     }
@@ -200,10 +202,19 @@ impl Renderer {
         Ok(first_output.map(|output| plan.calls(reported(&output), &self.instrumented)))
     }
 
-    fn read(&self, output: &str, lookups: Option<Lookups>) -> Result<Rendered, String> {
-        let parts = output::parts(output).filter(|(helm_path, _)| !helm_path.ends_with(&*REPORTER));
-        let documents = parts.map(|(helm_path, part)| self.documents.read(helm_path, part, &self.instrumented));
-        Ok(Rendered { documents: documents.collect::<Result<_, _>>()?, lookups })
+    fn read(&self, output: &str, overlay: &Overlay, lookups: Option<Lookups>) -> Result<Result<Rendered, String>> {
+        let parts = output::parts(output).filter(|(helm_path, _)| !helm_path.ends_with(&*REPORTER)).collect_vec();
+        let lacks_lines = |(helm_path, part): &(&str, &str)| {
+            self.instrumented.may_lose_rules && output::has_unmarked_rule(part) && !self.documents.has(helm_path, part)
+        };
+        let with_lines = Copy { purpose: Purpose::FindLines, ..Copy::default() };
+        let with_lines = if parts.iter().any(lacks_lines) { self.run(with_lines, overlay)?.ok() } else { None };
+        let read = |found: &(&str, &str)| {
+            let marked = with_lines.as_ref().filter(|_| lacks_lines(found));
+            let marked = marked.and_then(|output| output::counterpart(found.1, output));
+            self.documents.read(found.0, found.1, marked, &self.instrumented)
+        };
+        Ok(parts.iter().map(read).collect::<Result<_, _>>().map(|documents| Rendered { documents, lookups }))
     }
 
     fn run(&self, mut copy: Copy, overlay: &Overlay) -> Result<Verdict> {

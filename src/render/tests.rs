@@ -103,3 +103,16 @@ fn a_complaint_names_the_charts_own_file_line_and_helper() {
     );
     assert!(!complaint.contains(&*instrument::TAG), "{complaint}");
 }
+
+#[test]
+fn a_rule_has_its_line_whether_its_helper_is_printed_or_passed_to_a_function() {
+    let helpers = "{{ define \"rules\" }}\nrules:\n- verbs: [get]\n{{ end }}";
+    for call in [r#"include "rules" . | nindent 0"#, r#"tpl (include "rules" .) ."#, r#"include (print "ru" "les") ."#]
+    {
+        let role = format!("apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\n{{{{ {call} }}}}");
+        let rendered =
+            renderer(&[("templates/_h.tpl", helpers), ("templates/a.yaml", &role)]).render(&Overlay::default());
+        let location = rendered.unwrap().unwrap().documents[0].locate("/rules/0/verbs");
+        assert_eq!(location.map(|at| at.to_string()).as_deref(), Some("templates/_h.tpl:3"), "{call}");
+    }
+}

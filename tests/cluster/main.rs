@@ -11,4 +11,5 @@ mod demo;
 mod helm;
 mod installer;
 mod kubectl;
+mod render;
 mod wiring;

@@ -26,6 +26,12 @@ pub struct Key {
     helper: Option<usize>,
 }
 
+impl Key {
+    fn mark(&self, outline: &Outline, file: usize) -> String {
+        format!("&{}-{file}-{} ", *TAG, outline.line(self.offset))
+    }
+}
+
 pub fn keys(outline: &Outline) -> Vec<Key> {
     let mut keys = Vec::new();
     for (range, helper) in &outline.literals {
@@ -85,11 +91,40 @@ pub fn helpers_to_twin<'a>(outlines: &[Outline<'a>], keys: &[Vec<Key>]) -> HashS
     twinned
 }
 
+/// Whether a rule may reach the output without its mark: its helper's text goes into a function or a variable.
+pub fn may_lose_rules(outlines: &[Outline], keys: &[Vec<Key>], twinned: &HashSet<&str>) -> bool {
+    let (mut captured, mut printers) = (HashSet::new(), HashMap::<&str, Vec<&str>>::new());
+    let mut pending = Vec::new();
+    for (outline, keys) in outlines.iter().zip(keys) {
+        let name = |helper: Option<usize>| helper.map(|index| outline.helpers[index].name);
+        pending.extend(keys.iter().filter(|key| key.is_rule).filter_map(|key| name(key.helper)));
+        for action in &outline.actions {
+            for (function, _) in action.calls(&["include", "template"]) {
+                let Some(called) = action.text_at(function + 1) else { continue };
+                printers.entry(called).or_default().extend(name(action.helper));
+                captured.extend((printed_helper(action) != Some(function + 1)).then_some(called));
+            }
+        }
+    }
+    while let Some(name) = pending.pop() {
+        if captured.contains(name) || !twinned.contains(name) {
+            return true;
+        }
+        pending.extend(printers.remove(name).into_iter().flatten());
+    }
+    false
+}
+
+/// Every mark in its place, whoever sees it.
+pub fn everywhere(outline: &Outline, keys: &[Key], file: usize) -> Edits {
+    keys.iter().map(|key| insert(key.offset, key.mark(outline, file))).collect()
+}
+
 /// The edits to a template's top level, and those that turn its helpers into their twins.
 pub fn edits(outline: &Outline, keys: &[Key], file: usize, twinned: &HashSet<&str>) -> (Edits, Edits) {
     let (tag, mut top, mut twins) = (&*TAG, Edits::new(), Edits::new());
     for key in keys {
-        let mark = format!("&{tag}-{file}-{} ", outline.line(key.offset));
+        let mark = key.mark(outline, file);
         if key.helper.is_some() {
             twins.push(insert(key.offset, mark));
         } else {

@@ -18,7 +18,7 @@ use regex::Regex;
 
 pub use branches::Executed;
 pub use stand_ins::with_served_apis;
-pub use write::{Copy, REPORTER, in_own_words};
+pub use write::{Copy, Purpose, REPORTER, in_own_words};
 
 use super::template::Token;
 use super::{Chart, crd_schemas};
@@ -50,6 +50,7 @@ struct Template {
     second_revision: Edits,
     lookups: Edits,
     marks: Edits,
+    marks_everywhere: Edits,
     schemas: Edits,
     twin_marks: Edits,
     /// The helpers that get a marked twin, each with its first line.
@@ -69,6 +70,8 @@ pub struct Instrumented {
     /// Words that a template may use as a key of a looked-up Secret or ConfigMap.
     pub data_keys: BTreeSet<String>,
     pub branches_on_upgrade: bool,
+    /// Some rules can be marked only in a copy of [`Purpose::FindLines`].
+    pub may_lose_rules: bool,
     templates: Vec<Template>,
     branches: OnceLock<Branches>,
 }
@@ -85,7 +88,7 @@ impl Instrumented {
         let twinned = marks::helpers_to_twin(&outlines, &keys);
         // A call recorded in a copy of the root context would be lost.
         let copies_root = files.iter().any(|(.., text)| COPIES_ROOT.is_match(text));
-        let mut this = Self::default();
+        let mut this = Self { may_lose_rules: marks::may_lose_rules(&outlines, &keys, &twinned), ..Self::default() };
         for ((path, folder_length, text), (outline, keys)) in files.iter().zip(outlines.iter().zip(&keys)) {
             let source = source_file(chart, path, text, false);
             let rules = keys.iter().filter(|key| key.is_rule);
@@ -163,6 +166,7 @@ impl Template {
             stand_ins: [stand_ins::served_apis(outline), stand_ins::chance_and_time(outline)].concat(),
             second_revision: stand_ins::second_revision(outline),
             twins: twins.collect(),
+            marks_everywhere: marks::everywhere(outline, keys, file),
             marks,
             schemas,
             twin_marks,

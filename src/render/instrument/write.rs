@@ -34,8 +34,18 @@ pub struct Copy {
     /// A later chart version, installed at a later time.
     pub is_next_version: bool,
     pub keeps_crd_schemas: bool,
-    /// Reports the branches that run, and marks no lines.
-    pub traces_branches: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    /// Its objects are Helm's.
+    #[default]
+    Judge,
+    /// Functions see its marks, so a document of it counts only where the judged one has the same text.
+    FindLines,
+    /// Reports the branches that run.
+    TraceBranches,
 }
 
 /// Helm's complaint about a copy, as it would be about the chart.
@@ -74,7 +84,7 @@ impl Instrumented {
         let mut add = |path: String, text: String| files.insert(path, text.into_bytes().into());
         for template in &self.templates {
             add(template.path.clone(), self.text_of(template, copy));
-            if !template.twins.is_empty() && !copy.traces_branches {
+            if !template.twins.is_empty() && copy.purpose == Purpose::Judge {
                 // Twins sort among themselves as their templates do, so the same definition of a name wins.
                 let (folder, name) = template.path.rsplit_once('/').unwrap_or_default();
                 add(format!("{folder}/_{}_{name}", *TAG), template.twins(copy));
@@ -83,7 +93,7 @@ impl Instrumented {
         let recorder = copy.lookups.as_ref().map(|plan| plan.helper(self)).unwrap_or_default();
         add(format!("templates/_{}-helm-rbac.tpl", *TAG), stand_ins::helpers(copy.is_next_version) + &recorder);
         let reporter = match &copy.lookups {
-            _ if copy.traces_branches => Some(Executed::reporter().to_owned()),
+            _ if copy.purpose == Purpose::TraceBranches => Some(Executed::reporter().to_owned()),
             plan => plan.as_ref().and_then(|plan| plan.reporter(chart, self)),
         };
         reporter.and_then(|text| add(REPORTER.clone(), text));
@@ -91,12 +101,13 @@ impl Instrumented {
     }
 
     fn text_of(&self, template: &Template, copy: &Copy) -> String {
-        let whole = 0..template.text.len();
-        if copy.traces_branches {
-            return edited(&template.text, whole, template.calls(copy).chain(&self.branches().edits[&template.path]));
-        }
-        let schemas = template.schemas.iter().filter(|_| !copy.keeps_crd_schemas);
-        edited(&template.text, whole, template.calls(copy).chain(&template.marks).chain(schemas))
+        let edits: Vec<_> = match copy.purpose {
+            Purpose::Judge if copy.keeps_crd_schemas => template.marks.iter().collect(),
+            Purpose::Judge => template.marks.iter().chain(&template.schemas).collect(),
+            Purpose::FindLines => template.marks_everywhere.iter().collect(),
+            Purpose::TraceBranches => self.branches().edits[&template.path].iter().collect(),
+        };
+        edited(&template.text, 0..template.text.len(), template.calls(copy).chain(edits))
     }
 }
 
