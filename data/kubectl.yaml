@@ -51,6 +51,10 @@ flags:
     --to-revision, --token, --type, --types, --user, --username, --v, --value, --verb, --vmodule,
   ]
 
+# Common flags that take no value. With the valued ones, they tell kubectl's arguments from those of another program.
+switches: [--all, --all-namespaces, --cascade, --dry-run, --force, --force-conflicts, --ignore-not-found, --no-headers,
+           --now, --overwrite, --prune, --recursive, --save-config, --server-side, --validate, --wait, --watch]
+
 # Commands that need no more than every account has.
 free: [api-resources, api-versions, auth can-i, auth whoami, completion, config, explain, help, kustomize, login,
        options, plugin, project, version, whoami]

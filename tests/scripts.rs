@@ -107,3 +107,47 @@ fn the_config_can_say_that_an_understood_account_needs_more() {
     assert_eq!(needs(&[]), "complete");
     assert_eq!(needs(&["--config", &config.to_string_lossy()]), "partial");
 }
+
+/// A chart with two CRDs, and a hook in an unknown image whose role names only one of them.
+fn audit_crd_hook(args: &str) -> Value {
+    let crd = |plural: &str| {
+        format!(
+            "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: {plural}.acme.io}}"
+        )
+    };
+    let hook = format!(
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata: {{name: crds}}\n---\n\
+         apiVersion: batch/v1\nkind: Job\nmetadata: {{name: crds}}\nspec: {{template: {{spec: \
+         {{serviceAccountName: crds, containers: [{{name: main, image: acme/driver-crds, args: {args}}}]}}}}}}\n"
+    );
+    let rule = "get,patch customresourcedefinitions.apiextensions.k8s.io plants.acme.io";
+    let role = support::rbac::grant("apps/crds", None, &[rule]);
+    let chart = chart(&[
+        ("crds/plants.yaml", &crd("plants")),
+        ("crds/hoses.yaml", &crd("hoses")),
+        ("templates/hook.yaml", &hook),
+        ("templates/role.yaml", &role),
+    ]);
+    audit_json(chart.path(), &["-n", "apps", "--matrix", "none"]).1
+}
+
+#[test]
+fn an_unknown_image_with_the_arguments_of_kubectl_applies_the_charts_crds() {
+    for args in
+        ["[apply, -f, crds/]", "[apply, --server-side, --filename=/crds.yaml]", "[label, crd, hoses.acme.io, a=b]"]
+    {
+        let report = audit_crd_hook(args);
+        let lacked = findings(&report, "missing-permission")[0]["permissions"].as_array().expect("a list");
+        assert!(lacked.iter().all(|permission| permission["name"] == "hoses.acme.io"), "{args}: {lacked:?}");
+        assert_eq!(report["accounts"][0]["needs"], "partial");
+    }
+}
+
+#[test]
+fn an_unknown_image_with_other_arguments_stays_unknown() {
+    for args in
+        ["[apply, -f, config.yaml]", "[apply, --plan, -f, crds/]", "[delete, snapshots]", "[run, nodes]", "[create]"]
+    {
+        assert_eq!(audit_crd_hook(args)["accounts"][0]["needs"], "unknown", "{args}");
+    }
+}

@@ -220,3 +220,41 @@ proptest! {
         prop_assert!(faults.is_empty(), "{:?}\n{}", faults.iter().map(|it| text(it, "message")).collect_vec(), yaml);
     }
 }
+
+#[test]
+fn an_installer_gets_what_the_server_checks_beyond_the_verb() {
+    let objects = "
+apiVersion: route.openshift.io/v1
+kind: Route
+metadata: {name: web}
+spec: {host: 'v{{ .Release.Revision }}.example.com'}
+---
+apiVersion: build.openshift.io/v1
+kind: BuildConfig
+metadata: {name: image}
+spec: {strategy: {customStrategy: {}}}
+---
+apiVersion: certificates.k8s.io/v1beta1
+kind: ClusterTrustBundle
+metadata: {name: 'example.com:ca:1'}
+spec: {signerName: example.com/ca}";
+    let chart = chart(&[("templates/all.yaml", objects)]);
+    let all = rules(&for_deployer(&[chart.path().to_str().unwrap()], &["-n", "apps"]).0);
+    for rule in [
+        "apps: create,update routes/custom-host",
+        "apps: create builds/custom image",
+        "cluster: attest signers example.com/ca",
+    ] {
+        assert!(all.iter().any(|it| it == rule), "{rule} is not in {all:#?}");
+    }
+}
+
+#[test]
+fn helm_4_reads_what_it_uninstalls() {
+    let chart = chart(&[("templates/a.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}")]);
+    for (major, verbs) in [("3", "delete"), ("4", "get,delete")] {
+        let args = ["-n", "apps", "--operations", "uninstall", "--helm-flags", "", "--helm-version", major];
+        let all = rules(&for_deployer(&[chart.path().to_str().unwrap()], &args).0);
+        assert!(all.contains(&format!("apps: {verbs} configmaps a")), "{all:#?}");
+    }
+}

@@ -27,6 +27,10 @@ pub struct Flags {
 }
 
 impl Grammar {
+    pub fn takes_value(&self, long_name: &str) -> bool {
+        self.valued.contains(long_name)
+    }
+
     /// `switches` take no value, whatever the grammar says.
     pub fn parse(&self, args: &[Word], switches: &[String]) -> Flags {
         let takes_value = |name: &String| self.valued.contains(name) && !switches.contains(name);
@@ -60,6 +64,10 @@ impl Grammar {
 }
 
 impl Flags {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.given.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn values(&self, name: &str) -> impl Iterator<Item = &str> {
         self.given.iter().filter(move |(given, _)| given == name).map(|(_, value)| value.as_str())
     }

@@ -15,6 +15,7 @@ mod requests;
 mod shell;
 mod word;
 mod workload;
+mod write_checks;
 
 pub use call::Call;
 pub use container::{Container, Image};

@@ -25,15 +25,17 @@ pub fn of_workload(workload: &Workload, revision: Revision, profiles: &Profiles)
                 },
                 Some("kubectl" | "oc") => derived.absorb(kubectl::needs(call, &container)),
                 Some("curl" | "wget") => derived.absorb(http::needs(call, &container)),
-                program => match profiles.needs(call, &container) {
-                    Some(known) => derived.absorb(known),
-                    None => {
-                        let what =
-                            program.map_or("the image".to_owned(), |program| format!("`{program}` in the image"));
-                        let reason = format!("{what} {} has no profile", container.image.repository);
-                        derived.gaps.push(Gap::opaque(reason, call.location.clone()));
+                program => {
+                    match profiles.needs(call, &container).or_else(|| kubectl::needs_if_kubectl(call, &container)) {
+                        Some(known) => derived.absorb(known),
+                        None => {
+                            let what =
+                                program.map_or("the image".to_owned(), |program| format!("`{program}` in the image"));
+                            let reason = format!("{what} {} has no profile", container.image.repository);
+                            derived.gaps.push(Gap::opaque(reason, call.location.clone()));
+                        }
                     }
-                },
+                }
             }
             Failure::past(limits::NEEDS, derived.needs.len(), "needs in one workload")?;
         }

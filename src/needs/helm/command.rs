@@ -33,6 +33,8 @@ pub struct HelmRun {
     /// "helm upgrade".
     pub asker: String,
     pub major: u8,
+    /// None where only the major version is known, which then stands for its newest release.
+    minor: Option<u8>,
     pub is_on_this_release: bool,
     /// Where the release records are. None if that is only known at run time.
     pub namespace: Option<String>,
@@ -62,7 +64,9 @@ impl HelmRun {
             (name == release.name && namespace == release.namespace)
                 || (Some(name) == labelled && namespace == container.namespace())
         };
-        Self::parse(call, Self::major_in(&container.image), container.namespace(), is_this_release)
+        let (major, minor) = Self::version_in(&container.image).unzip();
+        let run = Self::parse(call, major, container.namespace(), is_this_release)?;
+        Ok(Self { minor: minor.flatten(), ..run })
     }
 
     /// `major` is None where the image does not say. `namespace` is the pod's.
@@ -102,6 +106,7 @@ impl HelmRun {
         let mut run = Self {
             operation,
             major: major.unwrap_or(if has_helm4_flag { 4 } else { 3 }),
+            minor: None,
             is_on_this_release: namespace
                 .as_deref()
                 .zip(name.and_then(|name| name.known()))
@@ -143,18 +148,19 @@ impl HelmRun {
         Some(Self { is_on_this_release: true, ..run })
     }
 
-    /// Helm's major version, where the image's tag is Helm's own.
-    fn major_in(image: &Image) -> Option<u8> {
+    /// Helm's major and minor version, where the image's tag is Helm's own.
+    fn version_in(image: &Image) -> Option<(u8, Option<u8>)> {
         let tag = image.tag.as_deref().unwrap_or_default();
         let version =
             if image.name().contains("helm") { Some(tag) } else { tag.split_once("helm").map(|(_, rest)| rest) }?;
-        let major = version.trim_start_matches(['v', '-', '_']).split(['.', '-']).next()?;
-        major.parse().ok().filter(|major| (3..=4).contains(major))
+        let mut numbers = version.trim_start_matches(['v', '-', '_']).split(['.', '-']).map(|part| part.parse().ok());
+        let major = numbers.next()?.filter(|major| (3..=4).contains(major))?;
+        Some((major, numbers.next().flatten()))
     }
 
     /// The same command in an image with Helm 4, which keeps a release of Helm 3 client-side.
     pub fn under_helm4(&self) -> Self {
-        let mut run = Self { major: 4, ..self.clone() };
+        let mut run = Self { major: 4, minor: None, ..self.clone() };
         run.flags.insert("--server-side".to_owned(), "false".into());
         run
     }
@@ -180,6 +186,11 @@ impl HelmRun {
     /// Whether hooks are awaited by the means of Helm 3.
     pub fn has_legacy_waiter(&self) -> bool {
         self.major < 4 || self.wait() == Wait::Legacy
+    }
+
+    /// After 4.2, an uninstall reads each object to see that it is still the release's, and leaves what it cannot read.
+    pub fn checks_owner_before_delete(&self) -> bool {
+        self.major >= 4 && self.minor.is_none_or(|minor| minor > 2)
     }
 
     pub fn replaces(&self) -> bool {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::{HelmRun, Operation, Wait, install_rank, records, waiting};
 use crate::manifest::{Event, Known, Lookup, Object, Release};
 use crate::needs::granting::needs_to_write;
+use crate::needs::write_checks::Write;
 use crate::needs::{Need, Purpose, Refusal};
 use crate::rbac::{Permission, Policy};
 
@@ -166,6 +167,10 @@ impl Planner<'_> {
         let wait = if self.run.operation == Operation::Uninstall { self.run.wait() } else { Wait::HooksOnly };
         for object in old.manifest().into_iter().rev().filter(|object| !is_kept(object)) {
             let mut needs = vec![self.run.need_for(object, Permission::on("delete", object), REMOVE_PURPOSE)];
+            if self.run.checks_owner_before_delete() {
+                let read = self.run.need_for(object, Permission::on("get", object), REMOVE_PURPOSE);
+                needs.push(Need { refusal: Refusal::Silent, ..read });
+            }
             needs.extend(waiting::until_gone(self.run, object, wait, REMOVE_PURPOSE));
             steps.push(Step::new(Phase::Remove, needs, Some(Effect::Delete(object.clone()))));
         }
@@ -244,7 +249,7 @@ impl Planner<'_> {
             let mut needs = vec![self.run.need_for(object, Permission::on("get", object), Purpose::Apply)];
             needs.extend(match drift(object) {
                 Drift::Absent => self.create(object, new, Purpose::Apply),
-                drift => self.update(object, drift, new),
+                drift => self.update(object, old.and_then(|old| old.twin_of(object)).unwrap_or(object), drift, new),
             });
             steps.push(Step::new(Phase::Apply, needs, Some(Effect::Apply(object.clone()))));
         }
@@ -266,10 +271,11 @@ impl Planner<'_> {
             false => vec![Permission::on_kind_of("create", object)],
         };
         let needs = requests.into_iter().map(|permission| self.run.need_for(object, permission, &purpose));
-        needs.chain(needs_to_write(object, revision.policy, &self.run.asker, named)).collect()
+        let write = Write { object, previous: None, release: revision.release, asker: &self.run.asker };
+        needs.chain(needs_to_write(object, revision.policy, &self.run.asker, named)).chain(write.needs()).collect()
     }
 
-    fn update(&self, new: &Arc<Object>, drift: Drift, revision: Revision) -> Vec<Need> {
+    fn update(&self, new: &Object, old: &Object, drift: Drift, revision: Revision) -> Vec<Need> {
         let changed = drift == Drift::Differs || self.run.replaces();
         let is_custom = new.resource.known != Known::Served;
         let always_patched = self.run.is_server_side() || is_custom || new.body().get("stringData").is_some();
@@ -277,7 +283,9 @@ impl Planner<'_> {
         let write = (changed || always_patched || drift == Drift::Nominal)
             .then(|| self.run.need_for(new, Permission::on(verb, new), Purpose::Apply));
         let granting = if changed { needs_to_write(new, revision.policy, &self.run.asker, true) } else { Vec::new() };
-        write.into_iter().chain(granting).collect()
+        let checked = Write { object: new, previous: Some(old), release: revision.release, asker: &self.run.asker };
+        let checks = if write.is_some() { checked.needs() } else { Vec::new() };
+        write.into_iter().chain(granting).chain(checks).collect()
     }
 
     /// Helm skips, with no error, an object that it cannot read. Helm 3 does the same when it cannot delete.

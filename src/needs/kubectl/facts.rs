@@ -18,6 +18,7 @@ pub static FACTS: LazyLock<Facts> = LazyLock::new(|| {
 #[derive(Deserialize)]
 pub struct Facts {
     pub flags: Grammar,
+    pub switches: Vec<String>,
     free: Vec<String>,
     pub lingering: Vec<String>,
     pub pruned: Vec<String>,

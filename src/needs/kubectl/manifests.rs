@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::facts::Line;
 use super::types;
-use crate::manifest::{Document, Origin, Release, yaml};
+use crate::manifest::{Document, Json, Object, Origin, Release, yaml};
 use crate::needs::Word;
 use crate::needs::call::File;
 use crate::needs::requests::Requests;
@@ -28,12 +28,48 @@ pub fn read(line: &Line, requests: &mut Requests) -> Vec<Arc<Document>> {
         let files = file.into_iter().chain(in_folder.map(|(_, file)| file)).collect_vec();
         requests.is_secret |= files.iter().any(|file| file.is_secret);
         let values = files.iter().flat_map(|file| yaml::split(&file.text)).map(|(_, text)| parse(text)).collect_vec();
-        if files.is_empty() || values.iter().any(Option::is_none) {
+        let crds = if files.is_empty() { crds_in_image(path, requests) } else { Vec::new() };
+        if !crds.is_empty() {
+            requests.gap(format!(
+                "the manifests of `{}` are in the image, and taken to be the chart's CRDs",
+                requests.asker
+            ));
+            documents.extend(crds);
+        } else if files.is_empty() || values.iter().any(Option::is_none) {
             requests.unknown("manifest");
         }
         documents.extend(values.into_iter().flatten().map(document));
     }
     documents
+}
+
+/// The CRDs of the workload's own chart, if `path` lies in the image and is named for all of them, as `crds/` is.
+fn crds_in_image(path: &str, requests: &Requests) -> Vec<Arc<Document>> {
+    let container = requests.container;
+    let absolute = format!("{}/", requests.call.files.absolute(path));
+    let mut mounts = container.spec.items("/volumeMounts").iter().filter_map(|mount| mount.text("/mountPath"));
+    let is_mounted = mounts.any(|mount| absolute.starts_with(&format!("{}/", mount.trim_end_matches('/'))));
+    let name = absolute.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_lowercase();
+    let is_for_crds =
+        matches!(name.split('.').next(), Some("crd" | "crds" | "all-crds")) || absolute.ends_with("/crd/bases/");
+    if is_mounted || !is_for_crds || path.contains("://") || path.contains(Word::UNKNOWN) {
+        return Vec::new();
+    }
+    let own_chart = chart_folder(&container.workload.object);
+    let crds = container.release.objects.iter().filter(|object| object.id.kind == "CustomResourceDefinition");
+    let outline = |crd: &Arc<Object>| {
+        document(
+            json!({"apiVersion": crd.body()["apiVersion"], "kind": crd.id.kind, "metadata": {"name": crd.id.name}}),
+        )
+    };
+    crds.filter(|crd| chart_folder(crd) == own_chart).map(outline).collect()
+}
+
+/// The folder of the chart or subchart that has the object. It is empty for plain manifests.
+fn chart_folder(object: &Object) -> String {
+    let file = format!("/{}", object.location().file);
+    let end = file.rfind("/templates/").or_else(|| file.rfind("/crds/"));
+    file[..end.unwrap_or_default()].to_owned()
 }
 
 fn parse(text: &str) -> Option<Value> {

@@ -1,5 +1,6 @@
 //! What `kubectl` and `oc` ask of the API server.
 
+mod entrypoint;
 mod facts;
 mod manifests;
 mod output;
@@ -10,6 +11,7 @@ mod target;
 pub mod tests;
 mod types;
 
+pub use entrypoint::needs_if_kubectl;
 pub use output::output;
 pub use session::{bears_on_later_calls, unknown_login};
 pub use types::resolve;

@@ -8,6 +8,7 @@ use super::target::{self, Target};
 use super::types;
 use crate::manifest::{Event, Json, Known, Object};
 use crate::needs::requests::Requests;
+use crate::needs::write_checks::Write;
 use crate::needs::{Container, Matching, Need, Refusal, Word, granting, http};
 use crate::rbac::{Account, Permission, Policy};
 
@@ -38,6 +39,9 @@ pub fn add_all(line: &Line, command: &Command, targets: &[Target], requests: &mu
                 let object = subject.manifest.as_ref().or_else(|| container.release.get(&subject.id()?));
                 if let Some(object) = object.filter(|object| writes && Policy::is_rbac(object)) {
                     add_granting(object, &policy, need.permission.name.is_some(), requests);
+                }
+                if let Some(object) = subject.manifest.as_deref().filter(|_| writes && !requests.is_secret) {
+                    add_write_checks(object, requests);
                 }
                 add_namespace_check(&need, requests);
                 requests.add(need);
@@ -143,6 +147,14 @@ fn add_granting(object: &Arc<Object>, policy: &Policy, named: bool, requests: &m
         for instead in need.alternatives.iter_mut().flatten() {
             instead.name = instead.name.take().filter(|name| !name.contains(Word::UNKNOWN));
         }
+        requests.add(Need { location: requests.call.location.clone(), ..need });
+    }
+}
+
+fn add_write_checks(object: &Object, requests: &mut Requests) {
+    let release = requests.container.release;
+    let previous = release.get(&object.id).map(Arc::as_ref);
+    for need in (Write { object, previous, release, asker: &requests.asker }).needs() {
         requests.add(Need { location: requests.call.location.clone(), ..need });
     }
 }

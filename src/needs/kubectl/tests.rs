@@ -123,6 +123,30 @@ fn weighs_what_the_script_does_with_a_refusal() {
 }
 
 #[test]
+fn can_i_makes_a_command_optional_only_where_its_answer_can_skip_it() {
+    let (ask, get) = ("kubectl auth can-i list nodes", "kubectl get no");
+    check(&[
+        (format!("until {ask}; do sleep 1; done; {get}"), "list nodes"),
+        (format!("for i in 1 2 3; do if {ask}; then break; fi; sleep 2; done; {get}"), "list nodes"),
+        (format!("while true; do if {ask}; then {get}; exit 0; fi; sleep 2; done"), "list nodes"),
+        (format!("w() {{ while [ \"$({ask})\" != yes ]; do sleep 1; done; }}; w; {get}"), "list nodes"),
+        (format!("if {ask}; then echo ok; else echo warning; fi; {get}"), "list nodes"),
+        (format!("{ask} || true; {get}"), "list nodes"),
+        (format!("while true; do if {ask}; then {get}; fi; sleep 60; done"), ""),
+        (format!("{ask} || exit 0; {get}"), ""),
+        (format!("if {ask}; then ok=1; fi; if [ -n \"$ok\" ]; then {get}; fi"), ""),
+        (format!("may() {{ {ask} && true; }}; if may; then {get}; fi"), ""),
+    ]);
+}
+
+#[test]
+fn a_manifest_needs_what_the_server_checks_beyond_the_verb() {
+    let route = "{apiVersion: route.openshift.io/v1, kind: Route, metadata: {name: a}, spec: {host: a.example}}";
+    let wanted = "create routes.route.openshift.io in apps; create routes.route.openshift.io/custom-host in apps";
+    check(&[(format!("echo '{route}' | kubectl create -f -"), wanted)]);
+}
+
+#[test]
 fn reads_mounted_manifests_but_shows_nothing_of_a_secret() {
     let files = json!({"a.yaml": "apiVersion: v1\nkind: Node\nmetadata: {name: hunter2}", "run": "kubectl get hunter2; kubectl get po -n hunter2"});
     assert_eq!(summary("kubectl delete -f /scripts", files.clone()), r#"delete nodes "hunter2""#);

@@ -131,6 +131,7 @@ impl Shell<'_> {
 
     fn dispatch(&mut self, path: &str, arguments: &[String]) -> Status {
         let program = file_name(path);
+        self.sleeps += usize::from(program == "sleep");
         if let Some((text, source)) = self.script_at(path).filter(|(text, _)| is_shell_script(text)) {
             return self.child_shell(&text, source, path, arguments);
         }

@@ -26,7 +26,7 @@ pub enum Jump {
 /// One way through the script, as far as it has got.
 pub struct Path {
     pub state: State,
-    status: Status,
+    pub status: Status,
 }
 
 impl Shell<'_> {
@@ -157,7 +157,7 @@ impl Shell<'_> {
 
     /// Runs the body of the first arm whose test holds.
     fn choose<T>(&mut self, arms: &[(T, Statement)], test: impl Fn(&mut Self, &T) -> Status) -> Status {
-        let (checks, jumps) = (self.earlier.len(), self.jumps.len());
+        let start = self.checkpoint();
         let mut ends = Vec::new();
         for (condition, body) in arms {
             let holds = if self.is_live { test(self, condition) } else { break };
@@ -168,19 +168,13 @@ impl Shell<'_> {
             }
             self.resume(otherwise);
         }
-        self.drop_checks_that_abort(checks, jumps);
-        self.resume(ends.into_iter().chain(self.here(Some(true))))
-    }
-
-    /// A script that gives up when `can-i` says no does need the permission.
-    fn drop_checks_that_abort(&mut self, checks: usize, jumps: usize) {
-        if self.jumps[jumps..].iter().any(|(jump, path)| *jump == Jump::Exit && path.status == Some(false)) {
-            self.earlier.extract_if(checks.., |args| args.iter().any(|arg| arg.raw() == "can-i")).for_each(drop);
-        }
+        let status = self.resume(ends.into_iter().chain(self.here(Some(true))));
+        self.end_branch(&start);
+        status
     }
 
     fn chain(&mut self, links: &[(bool, Statement)]) -> Status {
-        let (first_call, checks, jumps) = (self.trace.calls.len(), self.earlier.len(), self.jumps.len());
+        let start = self.checkpoint();
         // The paths on which the list so far has failed, and those on which it has succeeded.
         let mut paths = [Vec::new(), Vec::from_iter(self.here(Some(true)))];
         for (index, (on_success, link)) in links.iter().enumerate() {
@@ -189,14 +183,15 @@ impl Shell<'_> {
             let is_last = index + 1 == links.len();
             let status = if is_last { self.run(link) } else { self.condition(link) };
             if !on_success && self.is_live && status == Some(true) {
-                self.mark_calls(first_call..calls_before, Refusal::Silent);
+                self.mark_calls(start.calls..calls_before, Refusal::Silent);
             }
             for outcome in [false, true].into_iter().filter(|outcome| status != Some(!outcome)) {
                 paths[usize::from(outcome)].extend(self.here(Some(outcome)));
             }
         }
-        self.drop_checks_that_abort(checks, jumps);
-        self.resume(paths.into_iter().flatten())
+        let status = self.resume(paths.into_iter().flatten());
+        self.end_branch(&start);
+        status
     }
 
     fn mark_calls(&mut self, calls: std::ops::Range<usize>, on_failure: Refusal) {
@@ -255,7 +250,7 @@ impl Shell<'_> {
 
     fn for_loop(&mut self, variable: &str, items: &[Parts], body: &Statement) -> Status {
         let items = self.arguments(items);
-        self.catching(&[Jump::Break], |shell| {
+        self.looping(|shell| {
             for item in &items {
                 let next = |shell: &mut Self| {
                     shell.state.set_text(variable, item);
@@ -286,7 +281,16 @@ impl Shell<'_> {
             }
             status
         };
-        self.catching(&[Jump::Break], |shell| shell.repeat(test, body))
+        self.looping(|shell| shell.repeat(test, body))
+    }
+
+    fn looping(&mut self, rounds: impl FnOnce(&mut Self) -> Status) -> Status {
+        let start = self.checkpoint();
+        self.catching(&[Jump::Break], |shell| {
+            let status = rounds(shell);
+            shell.end_loop(&start);
+            status
+        })
     }
 
     /// Follows a loop until one more round would show nothing new.

@@ -5,6 +5,7 @@ mod command;
 mod condition;
 mod expand;
 mod flow;
+mod guards;
 mod mask;
 mod parse;
 mod pattern;
@@ -83,6 +84,8 @@ struct Shell<'a> {
     traps: Vec<(String, Rc<Source>, usize)>,
     /// See [`Call::earlier`].
     earlier: Vec<Arc<[Word]>>,
+    /// How often `sleep` has run.
+    sleeps: usize,
     /// A word is being expanded for `[` or `case`.
     is_testing: bool,
     /// The script looks at the status or output of the current command.
@@ -127,6 +130,7 @@ impl<'a> Shell<'a> {
             locals: Vec::new(),
             traps: Vec::new(),
             earlier: Vec::new(),
+            sleeps: 0,
             is_testing: false,
             is_examined: false,
             is_secret: false,

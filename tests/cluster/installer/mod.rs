@@ -116,6 +116,61 @@ fn the_role_allows_for_changing_names_new_namespaces_and_wildcards() {
     assert!(outcomes.iter().all(Result::is_ok), "{outcomes:#?}");
 }
 
+/// Admission policies whose parameters are a ConfigMap by name, LimitRanges by label, and a kind of the chart's own.
+const POLICIES: &str = r#"
+{{- $group := printf "%s.example.com" .Release.Name }}
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: "quotas.{{ $group }}"}
+spec:
+  group: {{ $group }}
+  scope: Cluster
+  names: {kind: Quota, plural: quotas}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+{{- range $kind, $version := dict "ConfigMap" "v1" "LimitRange" "v1" "Quota" (printf "%s/v1" $group) }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: "{{ $.Release.Name }}-{{ lower $kind }}", labels: {chart: "{{ $.Chart.Version }}"}}
+spec:
+  paramKind: {apiVersion: {{ $version }}, kind: {{ $kind }}}
+  matchConstraints:
+    resourceRules: [{apiGroups: [{{ $group }}], apiVersions: [v1], operations: [CREATE], resources: [quotas]}]
+  validations: [{expression: "true"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: "{{ $.Release.Name }}-{{ lower $kind }}", labels: {chart: "{{ $.Chart.Version }}"}}
+spec:
+  policyName: {{ $.Release.Name }}-{{ lower $kind }}
+  validationActions: [Deny]
+  paramRef:
+    parameterNotFoundAction: Allow
+    {{ if eq $kind "LimitRange" }}selector: {}{{ else }}name: limits{{ end }}
+    {{ if ne $kind "Quota" }}namespace: {{ $.Release.Namespace }}{{ end }}
+{{- end }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: limits}
+"#;
+
+#[test]
+fn the_role_may_read_the_parameters_of_admission_policies_and_must() {
+    let Some(cluster) = Cluster::sealed() else { return };
+    let folder = chart(&[("templates/all.yaml", POLICIES)]);
+    let cases = [(3, None), (4, None), (3, Some("get")), (4, Some("list"))];
+    each(&cases, |index, (major, without)| {
+        let trial = trial(&cluster, folder.path(), (*major, false), format!("params-{index}"));
+        let mut rbac = trial.suggestion(&[]);
+        let Some(verb) = without else { return assert_eq!(trial.run(&rbac), Ok(()), "Helm {major}") };
+        let taken = verbs_of(&rbac).into_iter().find(|it| it.2 == "limitranges" && it.3 == *verb);
+        take_out(&mut rbac, &taken.expect("the suggestion has the verb"));
+        let error = trial.run(&rbac).expect_err("the server refuses");
+        assert!(error.contains(&format!("\"{verb}\" permission on")), "{error}");
+    });
+}
+
 /// Each (role, rule, resource, verb) of a suggestion, the first two by index.
 fn verbs_of(rbac: &[Value]) -> Vec<(usize, usize, Value, Value)> {
     let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
