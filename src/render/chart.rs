@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::files::Files;
-use super::{ValuePath, ValuesFile};
+use super::{ValuePath, Values, ValuesFile};
 use crate::error::{Failure, Result};
 use crate::manifest::{Json, yaml};
 use crate::{limits, text};
@@ -25,6 +25,12 @@ pub struct Unit {
     pub conditions: Vec<ValuePath>,
 }
 
+impl Unit {
+    pub(super) fn is_on(&self, values: &Values) -> bool {
+        self.conditions.iter().all(|condition| values.get(condition) != false)
+    }
+}
+
 #[derive(Debug)]
 pub struct Chart {
     /// The folder or archive, as reports show it.
@@ -36,6 +42,8 @@ pub struct Chart {
     pub units: Vec<Unit>,
     /// Each unit's values.yaml at its scope, with subcharts first, since parents override them.
     pub defaults: Vec<Arc<Value>>,
+    /// Every value that may turn a subchart on or off.
+    pub(super) switches: Vec<ValuePath>,
     pub(super) files: Files,
     allowance: yaml::Allowance,
 }
@@ -56,6 +64,7 @@ impl Chart {
             kube_version: String::new(),
             units: vec![],
             defaults: vec![],
+            switches: vec![ValuePath::parse("tags")],
             files,
             allowance: yaml::Allowance::default(),
         };
@@ -84,6 +93,12 @@ impl Chart {
 
     pub fn schema(&self, unit: &Unit) -> Option<Value> {
         serde_json::from_str(&self.files.text(&format!("{}values.schema.json", unit.folder))?).ok()
+    }
+
+    /// The unit that has the file which Helm calls so.
+    pub(super) fn unit_of(&self, helm_path: &str) -> Option<&Unit> {
+        let above = self.units.iter().filter(|unit| helm_path.starts_with(&unit.helm_path));
+        above.max_by_key(|unit| unit.helm_path.len())
     }
 
     pub fn has_file(&self, path: &str) -> bool {
@@ -134,7 +149,7 @@ impl Chart {
         subcharts.into_iter().try_for_each(|subchart| self.add_unit(subchart))
     }
 
-    fn subcharts(&self, parent: &Unit) -> Result<Vec<Unit>> {
+    fn subcharts(&mut self, parent: &Unit) -> Result<Vec<Unit>> {
         let home = format!("{}charts/", parent.folder);
         let is_child = |folder: &&str| {
             folder[home.len()..].matches('/').count() == 1 && !folder[home.len()..].starts_with(['_', '.'])
@@ -150,6 +165,9 @@ impl Chart {
             self.read(&format!("{}requirements.yaml", parent.folder))?,
         ];
         let declared = lists.iter().flat_map(|list| list.items("/dependencies")).collect_vec();
+        let conditions = declared.iter().filter_map(|dependency| dependency.text("/condition"));
+        let conditions = conditions.flat_map(|list| list.split(',')).map(|path| ValuePath::parse(path.trim()));
+        self.switches.extend(conditions.map(|path| parent.scope.join(&path)));
         let mut missing = declared.iter().filter_map(|dependency| dependency.text("/name")).unique().collect_vec();
         let mut units = Vec::new();
         for folder in folders {

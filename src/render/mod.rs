@@ -15,11 +15,12 @@ pub mod template;
 #[cfg(test)]
 mod tests;
 mod values;
+mod values_schema;
 
 pub use capabilities::satisfies;
 pub use chart::{Chart, Unit};
 pub use helm::Helm;
 pub use instrument::Executed;
 pub use overlay::{Overlay, UserValues, ValuesFile};
-pub use renderer::{RenderOptions, Renderer};
+pub use renderer::{RenderOptions, Rendered, Renderer};
 pub use values::{ValuePath, Values};

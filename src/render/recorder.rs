@@ -58,12 +58,7 @@ impl Plan {
         );
         // One line each, so that the line of an error names the template that broke.
         for helm_path in instrumented.by_helm_path.keys() {
-            let unit = chart
-                .units
-                .iter()
-                .filter(|unit| helm_path.starts_with(&unit.helm_path))
-                .max_by_key(|u| u.helm_path.len());
-            let aliases = unit.into_iter().flat_map(|unit| &unit.scope.0);
+            let aliases = chart.unit_of(helm_path).into_iter().flat_map(|unit| &unit.scope.0);
             let context =
                 aliases.fold("$".to_owned(), |outer, alias| format!("(index {outer} \"Subcharts\" {})", json!(alias)));
             if !self.skipped.contains(helm_path) {

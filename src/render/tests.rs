@@ -116,3 +116,59 @@ fn a_rule_has_its_line_whether_its_helper_is_printed_or_passed_to_a_function() {
         assert_eq!(location.map(|at| at.to_string()).as_deref(), Some("templates/_h.tpl:3"), "{call}");
     }
 }
+
+#[test]
+fn a_screen_gives_what_renders_give_and_leaves_out_what_fails() {
+    let account =
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {{ .Chart.Name }}-{{ .Values.global.name }}";
+    let config = r#"
+{{- if eq .Values.mode "bad" }}{{ fail "no" }}{{ end }}
+{{- $_ := set .Values.map "seen" (add1 .Values.map.seen) }}
+---
+kind: Job
+metadata: {name: "{{ randAlphaNum 5 }}", annotations: {helm.sh/hook: {{ .Values.hook }}}}
+---
+kind: ConfigMap
+data: {{ toJson .Values }}
+sum: {{ include (print .Template.BasePath "/account.yaml") . | sha256sum }}
+found: {{ lookup "v1" "Secret" "a" .Values.mode | len }}"#;
+    let renderer = renderer(&[
+        (
+            "Chart.yaml",
+            "{apiVersion: v2, name: chart, version: 0.1.0, dependencies: [{name: sub, version: 0.1.0, condition: sub.enabled}]}",
+        ),
+        ("values.yaml", "{mode: a, hook: test, map: {kept: 1, flag: true}, global: {name: x}, sub: {enabled: true}}"),
+        ("values.schema.json", r#"{"properties": {"mode": {"maxLength": 3}}}"#),
+        ("crds/a.yaml", "kind: CustomResourceDefinition"),
+        ("templates/account.yaml", account),
+        ("templates/config.yaml", config),
+        ("templates/NOTES.txt", "kind: Notes"),
+        ("charts/sub/Chart.yaml", "{apiVersion: v2, name: sub, version: 0.1.0}"),
+        ("charts/sub/templates/account.yaml", account),
+    ]);
+    let settings = [
+        "{mode: b}",
+        "{mode: bad}",
+        "{mode: long}",
+        "{map: {flag: false, more: [1]}}",
+        "{global: {name: z}}",
+        "{hook: unknown}",
+        "{map: {kept: null}}",
+        "{sub: {enabled: false}}",
+    ];
+    let overlays = settings.map(|written| {
+        let values = crate::manifest::yaml::parse(written).unwrap();
+        let sets = ValuePath::leaves(&values).into_iter().map(|(path, value)| (path, value.clone())).collect();
+        Overlay { sets, ..Overlay::default() }
+    });
+    let screened = renderer.screen(&overlays.each_ref());
+    assert_eq!(screened.iter().positions(Option::is_some).collect_vec(), [0, 3, 4, 5]);
+
+    let essence = |rendered: Rendered| {
+        let documents = rendered.documents.iter().filter(|document| !document.value.is_null());
+        (documents.map(|document| (document.value.clone(), document.locate("/kind"))).collect_vec(), rendered.lookups)
+    };
+    for (overlay, screened) in overlays.iter().zip(screened).filter_map(|(overlay, it)| Some((overlay, it?))) {
+        assert_eq!(essence(screened), essence(renderer.render(overlay).unwrap().unwrap()));
+    }
+}

@@ -4,8 +4,8 @@
 mod branches;
 mod marks;
 mod outline;
+pub mod screen;
 mod stand_ins;
-mod values_schema;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

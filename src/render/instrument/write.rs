@@ -9,9 +9,9 @@ use flate2::write::GzEncoder;
 use regex::Regex;
 
 use super::outline::edited;
-use super::{Executed, Instrumented, TAG, Template, stand_ins, values_schema};
-use crate::render::Chart;
+use super::{Executed, Instrumented, TAG, Template, screen, stand_ins};
 use crate::render::recorder::Plan;
+use crate::render::{Chart, values_schema};
 use crate::text::pattern;
 
 /// Helm renders the top chart's alphabetically first template last.
@@ -42,6 +42,8 @@ pub enum Purpose {
     /// Its objects are Helm's.
     #[default]
     Judge,
+    /// As `Judge`, for many variants at once, and with no check of the values against their schema.
+    Screen,
     /// Functions see its marks, so a document of it counts only where the judged one has the same text.
     FindLines,
     /// Reports the branches that run.
@@ -65,13 +67,17 @@ impl Instrumented {
     }
 
     fn files<'a>(&self, chart: &'a Chart, copy: &Copy) -> BTreeMap<String, Cow<'a, [u8]>> {
-        let mut files = BTreeMap::new();
+        let (mut files, is_screen) = (BTreeMap::new(), copy.purpose == Purpose::Screen);
+        let place = |path: &str| if is_screen { screen::as_helper(path) } else { path.to_owned() };
         for (path, content) in chart.files.seen_by_helm() {
             let text = || chart.files.text(path).unwrap_or_default();
             let is_schema = |folder| chart.has_file(&format!("{folder}Chart.yaml"));
             let content = match str::from_utf8(content).map(stand_ins::with_served_apis) {
                 _ if path.strip_suffix("values.schema.json").is_some_and(is_schema) => {
-                    values_schema::without_urls(&text()).into_bytes().into()
+                    if is_screen {
+                        continue;
+                    }
+                    values_schema::without_urls(&text()).to_string().into_bytes().into()
                 }
                 _ if path == "Chart.yaml" && copy.is_next_version => {
                     VERSION.replace(&text(), "version: 9999.0.0").as_bytes().to_vec().into()
@@ -81,10 +87,11 @@ impl Instrumented {
             };
             files.insert(path.to_owned(), content);
         }
+        self.templates.iter().for_each(|template| drop(files.remove(&template.path)));
         let mut add = |path: String, text: String| files.insert(path, text.into_bytes().into());
         for template in &self.templates {
-            add(template.path.clone(), self.text_of(template, copy));
-            if !template.twins.is_empty() && copy.purpose == Purpose::Judge {
+            add(place(&template.path), self.text_of(template, copy));
+            if !template.twins.is_empty() && matches!(copy.purpose, Purpose::Judge | Purpose::Screen) {
                 // Twins sort among themselves as their templates do, so the same definition of a name wins.
                 let (folder, name) = template.path.rsplit_once('/').unwrap_or_default();
                 add(format!("{folder}/_{}_{name}", *TAG), template.twins(copy));
@@ -96,14 +103,18 @@ impl Instrumented {
             _ if copy.purpose == Purpose::TraceBranches => Some(Executed::reporter().to_owned()),
             plan => plan.as_ref().and_then(|plan| plan.reporter(chart, self)),
         };
-        reporter.and_then(|text| add(REPORTER.clone(), text));
+        if is_screen {
+            let (path, text) = screen::driver(chart, self, reporter.is_some());
+            add(path, text);
+        }
+        reporter.and_then(|text| add(place(&REPORTER), text));
         files
     }
 
     fn text_of(&self, template: &Template, copy: &Copy) -> String {
         let edits: Vec<_> = match copy.purpose {
-            Purpose::Judge if copy.keeps_crd_schemas => template.marks.iter().collect(),
-            Purpose::Judge => template.marks.iter().chain(&template.schemas).collect(),
+            Purpose::Judge | Purpose::Screen if copy.keeps_crd_schemas => template.marks.iter().collect(),
+            Purpose::Judge | Purpose::Screen => template.marks.iter().chain(&template.schemas).collect(),
             Purpose::FindLines => template.marks_everywhere.iter().collect(),
             Purpose::TraceBranches => self.branches().edits[&template.path].iter().collect(),
         };

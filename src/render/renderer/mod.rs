@@ -1,27 +1,24 @@
 //! Renders one chart under any overlay. Safe to call from many threads.
 
+mod lookups;
+mod run;
+mod screen;
+
 use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use itertools::Itertools;
 
-use super::helm::Verdict;
-use super::instrument::{Copy, Executed, Instrumented, Purpose, REPORTER, in_own_words, with_served_apis};
+use super::instrument::{Copy, Executed, Instrumented, Purpose, REPORTER};
 use super::output::{self, Documents};
-use super::overlay::set_flag;
 use super::recorder::Plan;
+use super::values_schema::Validator;
 use super::{Chart, Helm, Overlay, UserValues, Values, capabilities};
-use crate::error::{Failure, Result};
-use crate::manifest::{Catalog, Document, Location, Lookup, Lookups};
+use crate::error::Result;
+use crate::manifest::{Catalog, Document, Location, Lookups};
 use crate::scratch::Scratch;
-
-/// Renders spent on following the lookups of one variant.
-const LOOKUP_RENDERS: usize = 64;
-/// Linux takes no argument above 128 KiB.
-const APIS_PER_FLAG: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct RenderOptions {
@@ -49,6 +46,7 @@ pub struct Renderer {
     executed: Mutex<HashMap<Overlay, Option<Executed>>>,
     /// For each unit of the chart.
     defined_apis: OnceLock<Vec<BTreeSet<String>>>,
+    validator: OnceLock<Validator>,
     files_written: AtomicUsize,
     /// Recording has taken more than one render, so it waits until someone asks.
     recording_is_costly: AtomicBool,
@@ -63,6 +61,7 @@ impl Renderer {
             documents: Documents::default(),
             executed: Mutex::default(),
             defined_apis: OnceLock::new(),
+            validator: OnceLock::new(),
             files_written: AtomicUsize::new(0),
             recording_is_costly: AtomicBool::new(false),
             chart,
@@ -100,7 +99,7 @@ impl Renderer {
         let defined =
             self.defined_apis.get_or_init(|| units.iter().map(|unit| self.chart.defined_apis(unit)).collect());
         for (unit, defined) in units.iter().zip(defined) {
-            if unit.conditions.iter().all(|condition| values.get(condition) != false) {
+            if unit.is_on(&values) {
                 apis.extend(defined.iter().cloned());
             }
         }
@@ -125,15 +124,10 @@ impl Renderer {
 
     /// The outer error stops the audit. The inner one is Helm's complaint about this overlay.
     pub fn render(&self, overlay: &Overlay) -> Result<Result<Rendered, String>> {
-        let has_lookups = !self.instrumented.sites.is_empty();
-        let is_one_render = !self.instrumented.branches_on_upgrade && !overlay.lookups_found;
-        if has_lookups && is_one_render && !self.recording_is_costly.load(Ordering::Relaxed) {
+        if self.records_in_passing(overlay) {
             let mut plan = Plan::default();
             match self.run(recording(&plan), overlay)? {
-                Ok(output) => {
-                    let (calls, unresolved) = plan.calls(reported(&output), &self.instrumented);
-                    return self.read(&output, overlay, Some(lookups(calls.clone(), calls, unresolved)));
-                }
+                Ok(output) => return self.read(&output, overlay, self.lookups_in(Some(reported(&output)))),
                 Err(complaint) if plan.learn_from(&complaint, &self.instrumented) => {
                     self.recording_is_costly.store(true, Ordering::Relaxed);
                 }
@@ -142,7 +136,7 @@ impl Renderer {
             }
         }
         match self.run(Copy::default(), overlay)? {
-            Ok(output) => self.read(&output, overlay, (!has_lookups).then(Lookups::default)),
+            Ok(output) => self.read(&output, overlay, self.lookups_in(None)),
             Err(complaint) => Ok(Err(complaint)),
         }
     }
@@ -170,43 +164,13 @@ impl Renderer {
         self.instrumented.has_run(executed, location)
     }
 
-    /// The lookups of an overlay that renders.
-    pub fn lookups(&self, overlay: &Overlay) -> Result<Lookups> {
-        let Some((on_install, mut unresolved)) = self.record(overlay, false)? else {
-            let unresolved = self.instrumented.sites.iter().map(|site| site.location.clone()).collect();
-            return Ok(Lookups { unresolved, ..Lookups::default() });
-        };
-        let upgrading = if self.instrumented.branches_on_upgrade { self.record(overlay, true)? } else { None };
-        let (on_upgrade, more) = upgrading.unwrap_or_else(|| (on_install.clone(), BTreeSet::new()));
-        unresolved.extend(more);
-        Ok(lookups(on_install, on_upgrade, unresolved))
-    }
-
-    fn record(&self, overlay: &Overlay, is_upgrade: bool) -> Result<Option<(BTreeSet<Lookup>, BTreeSet<Location>)>> {
-        let (mut plan, mut first_output) = (Plan::default(), None);
-        let overlay = &Overlay { is_upgrade, ..overlay.clone() };
-        for _ in 0..LOOKUP_RENDERS {
-            match self.run(recording(&plan), overlay)? {
-                Ok(output) if plan.has_stopped_at_calls() && !plan.present_without_context => {
-                    plan.present_without_context = true;
-                    first_output = Some(output);
-                }
-                Ok(output) => {
-                    first_output = first_output.or(Some(output));
-                    break;
-                }
-                Err(complaint) if plan.learn_from(&complaint, &self.instrumented) => {}
-                Err(_) => break,
-            }
-        }
-        Ok(first_output.map(|output| plan.calls(reported(&output), &self.instrumented)))
+    fn lacks_lines(&self, helm_path: &str, part: &str) -> bool {
+        self.instrumented.may_lose_rules && output::has_unmarked_rule(part) && !self.documents.has(helm_path, part)
     }
 
     fn read(&self, output: &str, overlay: &Overlay, lookups: Option<Lookups>) -> Result<Result<Rendered, String>> {
         let parts = output::parts(output).filter(|(helm_path, _)| !helm_path.ends_with(&*REPORTER)).collect_vec();
-        let lacks_lines = |(helm_path, part): &(&str, &str)| {
-            self.instrumented.may_lose_rules && output::has_unmarked_rule(part) && !self.documents.has(helm_path, part)
-        };
+        let lacks_lines = |(helm_path, part): &(&str, &str)| self.lacks_lines(helm_path, part);
         let with_lines = Copy { purpose: Purpose::FindLines, ..Copy::default() };
         let with_lines = if parts.iter().any(lacks_lines) { self.run(with_lines, overlay)?.ok() } else { None };
         let read = |found: &(&str, &str)| {
@@ -216,60 +180,6 @@ impl Renderer {
         };
         Ok(parts.iter().map(read).collect::<Result<_, _>>().map(|documents| Rendered { documents, lookups }))
     }
-
-    fn run(&self, mut copy: Copy, overlay: &Overlay) -> Result<Verdict> {
-        copy.lookups = copy.lookups.or(overlay.lookups_found.then(Plan::always_present));
-        copy.is_second_revision = overlay.is_upgrade;
-        let mut args = self.args(overlay)?;
-        args.push(self.archive_of(&copy)?.into());
-        match self.helm.run(&args, &self.scratch)? {
-            Ok(output) if !copy.keeps_crd_schemas && output::lacks_text(&output) => {
-                self.run(Copy { keeps_crd_schemas: true, ..copy }, overlay)
-            }
-            verdict => Ok(verdict.map_err(|complaint| in_own_words(&complaint))),
-        }
-    }
-
-    /// Helm's arguments, up to the chart.
-    fn args(&self, overlay: &Overlay) -> Result<Vec<OsString>> {
-        let options = &self.options;
-        let mut args: Vec<OsString> = vec!["template".into(), "--include-crds".into()];
-        let mut flag = |name: &str, value: &str| args.push(format!("{name}={value}").into());
-        // Helm reads these flags' values as CSV.
-        let quoted = |text: &str| format!("\"{}\"", text.replace('"', "\"\""));
-        flag("--namespace", self.namespace(overlay));
-        flag("--kube-version", self.kube_version(overlay));
-        let apis = self.api_versions(overlay);
-        for mut some in &apis.iter().chunks(APIS_PER_FLAG) {
-            flag("--api-versions", &some.by_ref().map(|api| quoted(api)).join(","));
-        }
-        // The copy finds our part of the list by its length.
-        flag("--api-versions", &(apis.len() + 1).to_string());
-        // The variant's values go in as files, so that the user's files can override them.
-        let sets = Overlay::nested(&overlay.sets).to_string();
-        let contents = overlay.files.iter().map(|file| &*file.content).chain([&*sets]);
-        for content in contents.chain(options.user.files.iter().map(|file| &*file.content)) {
-            let name = format!("values/{}.yaml", self.files_written.fetch_add(1, Ordering::Relaxed));
-            let path = self.scratch.write(&name, with_served_apis(content).as_bytes())?;
-            flag("--values", &quoted(&path.display().to_string()));
-        }
-        options.user.flags.iter().for_each(|(name, assignments)| flag(name, assignments));
-        args.extend(overlay.forced.iter().flat_map(|(path, value)| set_flag(path, value)).map(OsString::from));
-        args.extend(overlay.is_upgrade.then(|| "--is-upgrade".into()));
-        args.extend(["--".into(), options.release.clone().into()]);
-        Ok(args)
-    }
-
-    fn archive_of(&self, copy: &Copy) -> Result<PathBuf> {
-        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(archive) = copies.get(copy) {
-            return Ok(archive.clone());
-        }
-        let packed = self.instrumented.pack(&self.chart, copy);
-        let packed = packed.map_err(Failure::wrap("cannot copy the chart", "check that `helm package` takes it"))?;
-        let archive = self.scratch.write(&format!("chart-{}.tgz", copies.len()), &packed)?;
-        Ok(copies.entry(copy.clone()).or_insert(archive).clone())
-    }
 }
 
 fn recording(plan: &Plan) -> Copy {
@@ -278,12 +188,4 @@ fn recording(plan: &Plan) -> Copy {
 
 fn reported(output: &str) -> &str {
     output::parts(output).find(|(helm_path, _)| helm_path.ends_with(&*REPORTER)).map_or("", |(_, part)| part)
-}
-
-fn lookups(on_install: BTreeSet<Lookup>, on_upgrade: BTreeSet<Lookup>, unresolved: BTreeSet<Location>) -> Lookups {
-    Lookups {
-        on_install: on_install.into_iter().collect(),
-        on_upgrade: on_upgrade.into_iter().collect(),
-        unresolved: unresolved.into_iter().collect(),
-    }
 }

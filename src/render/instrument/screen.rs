@@ -1,0 +1,64 @@
+//! The templates that render many variants in one Helm process. The chart's own become helpers that these include.
+
+use std::cmp::Reverse;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+use serde_json::json;
+
+use super::{Instrumented, REPORTER, TAG};
+use crate::render::Chart;
+use crate::text::pattern;
+
+/// The most variants in one process.
+pub const BATCH: usize = 32;
+
+static DRIVER_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"helm-rbac-screen\.yaml:(\d+)"));
+
+/// The path under which Helm reads a template without rendering it. These sort as the templates do.
+pub fn as_helper(path: &str) -> String {
+    let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+    format!("{folder}/_{}-{name}", *TAG)
+}
+
+/// The one template that Helm renders. The values hold a list of each variant's settings, under the tag.
+pub fn driver(chart: &Chart, instrumented: &Instrumented, has_reporter: bool) -> (String, String) {
+    let own =
+        instrumented.by_helm_path.iter().filter(|(_, source)| !source.in_crds_folder).map(|(name, _)| name.clone());
+    let names = own.chain(has_reporter.then(|| format!("{}/{}", chart.name, *REPORTER))).collect_vec();
+    let in_helms_order = names.iter().sorted_by_key(|name| Reverse((name.matches('/').count(), *name)));
+    let rendered = in_helms_order.filter(|name| !name.rsplit('/').next().unwrap_or_default().starts_with('_'));
+    let templates = rendered.filter_map(|name| Some(json!({"name": name, "chart": chart.unit_of(name)?.helm_path})));
+    let templates = json!(json!({"all": templates.collect_vec()}).to_string());
+    let mut text = format!(
+        r#"{{{{ $batch := .Values.{tag} }}}}{{{{ $_ := unset .Values "{tag}" }}}}{{{{ $job := dict "root" . "texts" (dict) "templates" (fromJson {templates}).all }}}}"#,
+        tag = *TAG
+    );
+    // One line each, so that the line of an error names the variant that failed.
+    for index in 0..BATCH {
+        let job = format!(r#"(set (set $job "index" "{index}") "sets" (index $batch {index}))"#);
+        text += &format!(
+            "\n{{{{ if gt (len $batch) {index} }}}}{{{{ include \"helm-rbac.variant\" {job} }}}}{{{{ end }}}}"
+        );
+    }
+    text += "\n{{ include \"helm-rbac.print\" $job.texts }}\n";
+    text += include_str!("screen.tpl");
+    for name in &names {
+        text +=
+            &format!("{{{{ define {} }}}}{{{{ template {} . }}}}{{{{ end }}}}", json!(name), json!(as_helper(name)));
+    }
+    (format!("templates/{}-helm-rbac-screen.yaml", *TAG), text)
+}
+
+/// The variant of the batch that a complaint is about.
+pub fn failed_variant(complaint: &str) -> Option<usize> {
+    DRIVER_LINE.captures(complaint)?[1].parse::<usize>().ok()?.checked_sub(2)
+}
+
+/// A document that the driver printed: the variants that have it, its template, and its text.
+pub fn read_part(part: &str) -> Option<(Vec<usize>, &str, String)> {
+    let (heading, text) = part.split_once("\n# Variants: ")?.1.split_once('\n')?;
+    let (variants, helm_path) = heading.split_once(' ')?;
+    Some((variants.split(',').flat_map(str::parse).collect(), helm_path, format!("\n# Source: {helm_path}\n{text}")))
+}
