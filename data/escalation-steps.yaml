@@ -1,6 +1,7 @@
 # The steps of an escalation path: grants that let an account act as something else.
 #
-#   grant   any one of `verbs` on any one of the resources in `on`; with `names`, a pinned rule must have one of them
+#   grant   any one of `verbs` on any one of the resources in `on`; with `names`, a pinned rule must have one of them;
+#           `versions` gives the Kubernetes versions in which a verb has the effect, if not all
 #   with    the account must also hold each of these, and the step reaches only as far as all of them do
 #   leads   new-pods       pods of its own making, which run as any account there and may be privileged
 #           running-pods   the pods that run there, or those that the rule names
@@ -35,7 +36,11 @@
   leads: cluster-admin
   which: lets it issue itself the client certificate of the controller manager, who can issue a token for any account
 - grant:
-    on: {apps: [deployments, daemonsets, statefulsets, replicasets], batch: [cronjobs], "": [replicationcontrollers]}
+    on:
+      apps: [deployments, daemonsets, statefulsets, replicasets]
+      batch: [cronjobs]
+      "": [replicationcontrollers]
+      apps.openshift.io: [deploymentconfigs]
     verbs: [create, update, patch]
   leads: new-pods
   which: may run as any account there
@@ -46,6 +51,27 @@
 - grant: {on: {admissionregistration.k8s.io: [mutatingwebhookconfigurations]}, verbs: [create, update, patch]}
   leads: new-pods
   which: lets it rewrite every new pod
+- grant: {on: {admissionregistration.k8s.io: [mutatingadmissionpolicies]}, verbs: [update, patch]}
+  leads: new-pods
+  which: lets it rewrite every new pod
+- grant: {on: {admissionregistration.k8s.io: [mutatingadmissionpolicies]}, verbs: [create]}
+  with: [{on: {admissionregistration.k8s.io: [mutatingadmissionpolicybindings]}, verbs: [create, update, patch]}]
+  leads: new-pods
+  which: lets it rewrite every new pod
+- grant: {on: {authentication.k8s.io: [users]}, verbs: ["impersonate:user-info"], names: ["system:kube-controller-manager"]}
+  with: [{on: {"": [serviceaccounts/token]}, verbs: ["impersonate-on:user-info:create"], names: []}]
+  leads: accounts
+  which: lets it issue their tokens as the controller manager
+- grant: {on: {authentication.k8s.io: [serviceaccounts]}, verbs: ["impersonate:serviceaccount"]}
+  with:
+    - on:
+        "": [pods, pods/exec, serviceaccounts/token]
+        apps: [daemonsets, deployments, replicasets, statefulsets]
+        batch: [cronjobs, jobs]
+        rbac.authorization.k8s.io: [clusterrolebindings, rolebindings]
+      verbs: ["impersonate-on:serviceaccount:create"]
+  leads: accounts
+  which: lets it use their rights to run pods, take tokens or bind roles
 - grant: {on: {"": [serviceaccounts/token]}, verbs: [create]}
   leads: accounts
   which: gives it their tokens
@@ -59,10 +85,13 @@
 - grant: {on: {"": [secrets]}, verbs: [get, list, watch]}
   leads: token-secrets
   which: shows it the tokens that are kept there
+- grant: {on: {"": [secrets]}, verbs: [patch, deletecollection]}
+  leads: token-secrets
+  which: shows it the tokens that are kept there, in the server's answer
 - grant: {on: {admissionregistration.k8s.io: [validatingwebhookconfigurations]}, verbs: [create, update, patch]}
   leads: token-secrets
   which: shows it every Secret as it is written
-- grant: {on: {"": [pods/exec, pods/attach]}, verbs: [create, get]}
+- grant: {on: {"": [pods/exec, pods/attach]}, verbs: [create, get], versions: {get: {until: 34}}}
   leads: running-pods
   which: opens a shell in them
 - grant: {on: {"": [pods, pods/ephemeralcontainers]}, verbs: [update, patch]}
@@ -74,13 +103,19 @@
 - grant: {on: {"": [nodes/proxy]}, verbs: [get, create]}
   leads: node
   which: opens the kubelet's API
+- grant: {on: {certificates.k8s.io: [certificatesigningrequests/nodeclient]}, verbs: [create], names: []}
+  with: [{on: {certificates.k8s.io: [certificatesigningrequests]}, verbs: [create]}]
+  leads: node
+  which: gets it the client certificate of any node
 - grant: {on: {"": [persistentvolumes]}, verbs: [create]}
   with:
     - {on: {"": [persistentvolumeclaims]}, verbs: [create]}
-    - {on: {"": [pods], apps: [deployments, daemonsets, statefulsets], batch: [jobs]}, verbs: [create]}
+    - &makes-pods
+      on: {"": [pods, replicationcontrollers], apps: [deployments, daemonsets, statefulsets, replicasets], batch: [jobs, cronjobs]}
+      verbs: [create]
   leads: node
   which: lets its pods mount a node's disk, whatever Pod Security says
-- grant: {on: {"": [namespaces]}, verbs: [update, patch], names: []}
-  with: [{on: {"": [pods], apps: [deployments, daemonsets, statefulsets], batch: [jobs]}, verbs: [create]}]
+- grant: {on: {"": [namespaces, namespaces/status, namespaces/finalize]}, verbs: [update, patch], names: []}
+  with: [*makes-pods]
   leads: node
   which: lets it turn Pod Security off, and then run a privileged pod

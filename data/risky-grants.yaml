@@ -10,7 +10,8 @@ cloudIdentities:
 #
 #   rule         the finding's id, if not risky-grant
 #   lets         continues "lets the account ..."
-#   grant        any one of `verbs` on any one of the resources in `on`; with `names`, a pinned rule must have one
+#   grant        any one of `verbs` on any one of the resources in `on`; with `names`, a pinned rule must have one;
+#                `versions` gives the Kubernetes versions in which a verb has the effect, if not all
 #   with         the account must also hold each of these, and the reach is what they all have in common
 #   onlyIn       the rule must reach this namespace
 #   severity     by reach: [cluster-wide or in kube-system, in another namespace, in the account's own, pinned by name]
@@ -48,6 +49,61 @@ grants:
 - lets: act as other ServiceAccounts
   grant: {on: {"": [serviceaccounts]}, verbs: [impersonate]}
   severity: [critical, high, high, medium]
+# Constrained impersonation takes two rules: one says as whom, and the other for which requests. It is on from 1.36,
+# and counts for every version, since the grant takes effect when the cluster is upgraded.
+- lets: read Secrets as other ServiceAccounts
+  grant: &as-accounts {on: {authentication.k8s.io: [serviceaccounts]}, verbs: ["impersonate:serviceaccount"]}
+  with:
+    - on: {"": [secrets]}
+      verbs: ["impersonate-on:serviceaccount:get", "impersonate-on:serviceaccount:list", "impersonate-on:serviceaccount:watch"]
+  severity: [critical, high, medium, medium]
+- lets: run pods, open shells or take tokens as other ServiceAccounts
+  grant: *as-accounts
+  with:
+    - on: &takeover
+        "": [pods, pods/attach, pods/ephemeralcontainers, pods/exec, serviceaccounts/token]
+        apps: [daemonsets, deployments, replicasets, statefulsets]
+        batch: [cronjobs, jobs]
+        rbac.authorization.k8s.io: [clusterrolebindings, clusterroles, rolebindings, roles]
+      verbs: ["impersonate-on:serviceaccount:create", "impersonate-on:serviceaccount:update", "impersonate-on:serviceaccount:patch"]
+  severity: [critical, high, high, medium]
+- lets: act as other ServiceAccounts, in the requests that its `impersonate-on` rules allow
+  grant: *as-accounts
+  severity: [medium, medium, low, low]
+- lets: read Secrets as any user or group
+  grant: &as-users {on: {authentication.k8s.io: [users, groups]}, verbs: ["impersonate:user-info"]}
+  with:
+    - on: {"": [secrets]}
+      verbs: ["impersonate-on:user-info:get", "impersonate-on:user-info:list", "impersonate-on:user-info:watch"]
+  severity: [critical, high, medium, medium]
+  strongNames: &strong-users ["system:admin", "kubeadm:cluster-admins", "system:kube-controller-manager"]
+- lets: run pods, open shells or take tokens as any user or group
+  grant: *as-users
+  with:
+    - {on: *takeover, verbs: ["impersonate-on:user-info:create", "impersonate-on:user-info:update", "impersonate-on:user-info:patch"]}
+  severity: [critical, high, high, medium]
+  strongNames: *strong-users
+- lets: act as any user or group, in the requests that its `impersonate-on` rules allow
+  grant: *as-users
+  severity: [medium, medium, medium, low]
+- lets: read the Secrets and take the tokens of any pod, by acting as its node
+  grant: &as-nodes {on: {authentication.k8s.io: [nodes]}, verbs: ["impersonate:arbitrary-node"]}
+  with:
+    - on: {"": [secrets, serviceaccounts/token]}
+      verbs: ["impersonate-on:arbitrary-node:get", "impersonate-on:arbitrary-node:list", "impersonate-on:arbitrary-node:watch",
+              "impersonate-on:arbitrary-node:create"]
+  severity: [critical, high, medium, high]
+  instead: Use `impersonate:associated-node`, which reaches only the node that the pod runs on.
+- lets: act as any node, in the requests that its `impersonate-on` rules allow
+  grant: *as-nodes
+  severity: [medium, medium, medium, low]
+- lets: read the Secrets and take the tokens of the pods on its own node
+  grant: {on: {authentication.k8s.io: [nodes]}, verbs: ["impersonate:associated-node"], names: []}
+  with:
+    - on: {"": [secrets, serviceaccounts/token]}
+      verbs: ["impersonate-on:associated-node:get", "impersonate-on:associated-node:list",
+              "impersonate-on:associated-node:watch", "impersonate-on:associated-node:create"]
+  severity: [high, medium, low, null]
 - lets: issue tokens for other ServiceAccounts
   grant: {on: {"": [serviceaccounts/token]}, verbs: [create]}
   severity: [critical, high, medium, low]
@@ -66,16 +122,45 @@ grants:
 - lets: approve certificate requests, given `approve` on their signer
   grant: {on: {certificates.k8s.io: [certificatesigningrequests/approval]}, verbs: [update, patch]}
   severity: [medium, medium, medium, low]
+- lets: obtain the client certificate of any node, which is approved without review
+  grant: {on: {certificates.k8s.io: [certificatesigningrequests/nodeclient]}, verbs: [create], names: []}
+  with: [{on: {certificates.k8s.io: [certificatesigningrequests]}, verbs: [create]}]
+  severity: [critical, critical, critical, null]
+- lets: change which certificates the pods of the cluster trust
+  grant: {on: {certificates.k8s.io: [signers]}, verbs: [attest]}
+  with: [{on: {certificates.k8s.io: [clustertrustbundles]}, verbs: [create, update, patch]}]
+  severity: [high, high, high, low]
+  instead: Pin `attest` to your own signer.
 - lets: reach the kubelet API, and so run commands in every pod of a node
   grant: {on: {"": [nodes/proxy]}, verbs: [get, create]}
   severity: [critical, critical, critical, critical]
   instead: For metrics, scrape the kubelet directly with `nodes/metrics` or `nodes/stats`.
+- lets: read the logs of a node and of every pod on it, which leak credentials
+  grant: {on: {"": [nodes/log]}, verbs: [get]}
+  severity: [high, high, high, medium]
+  instead: Read `pods/log` in the namespaces that matter.
+- lets: write the memory of any container to its node's disk
+  grant: {on: {"": [nodes/checkpoint]}, verbs: [create]}
+  severity: [high, high, high, medium]
 - lets: see, change or block every write to the cluster through a webhook
   grant:
     on: {admissionregistration.k8s.io: [mutatingwebhookconfigurations, validatingwebhookconfigurations]}
     verbs: [create, update, patch]
   severity: [critical, critical, critical, high]
   instead: Have cert-manager inject the CA bundle, or at least pin the rule with resourceNames.
+- lets: change every write to the cluster through an admission policy
+  grant: {on: {admissionregistration.k8s.io: [mutatingadmissionpolicies]}, verbs: [update, patch]}
+  severity: [critical, critical, critical, high]
+- lets: change every write to the cluster through an admission policy of its own
+  grant: {on: {admissionregistration.k8s.io: [mutatingadmissionpolicies]}, verbs: [create]}
+  with: [{on: {admissionregistration.k8s.io: [mutatingadmissionpolicybindings]}, verbs: [create, update, patch]}]
+  severity: [critical, critical, critical, high]
+- lets: turn admission webhooks off
+  grant:
+    on: {admissionregistration.k8s.io: [mutatingwebhookconfigurations, validatingwebhookconfigurations]}
+    verbs: [delete, deletecollection]
+  severity: [high, high, high, low]
+  instead: Pin `delete` to the chart's own webhook configurations with resourceNames.
 - lets: run pods as any account there, with any Secret there
   grant: {on: {"": [pods]}, verbs: [create]}
   severity: [critical, high, medium, medium]
@@ -84,11 +169,12 @@ grants:
     on:
       "": [replicationcontrollers]
       apps: [deployments, daemonsets, statefulsets, replicasets]
+      apps.openshift.io: [deploymentconfigs]
       batch: [jobs, cronjobs]
     verbs: [create, update, patch]
   severity: [critical, high, medium, medium]
 - lets: open a shell in pods, and so take their tokens
-  grant: {on: {"": [pods/exec, pods/attach]}, verbs: [create, get]}
+  grant: {on: {"": [pods/exec, pods/attach]}, verbs: [create, get], versions: {get: {until: 34}}}
   severity: [critical, high, high, medium]
 - lets: add containers to running pods, and so take their tokens
   grant: {on: {"": [pods/ephemeralcontainers]}, verbs: [update, patch]}
@@ -103,6 +189,14 @@ grants:
 - lets: replace credentials
   grant: {on: {"": [secrets]}, verbs: [create, update, patch]}
   severity: [high, medium, low, low]
+# The answer to each of these holds the objects, and a dry run changes nothing.
+- lets: read any Secret whose name it knows, from the answer to a patch
+  grant: {on: {"": [secrets]}, verbs: [patch]}
+  severity: [high, high, low, low]
+- lets: read Secrets, from the answer to `deletecollection`
+  grant: {on: {"": [secrets]}, verbs: [deletecollection]}
+  severity: [critical, high, medium, null]
+  instead: Grant `delete` alone.
 - lets: share its rights with others, or take theirs away
   grant:
     on: {rbac.authorization.k8s.io: [roles, rolebindings, clusterroles, clusterrolebindings]}
@@ -112,30 +206,37 @@ grants:
   grant: {on: {"": [serviceaccounts]}, verbs: [create, update, patch]}
   severity: [high, medium, medium, low]
 - lets: reach ports that network policies hide
-  grant: {on: {"": [pods/portforward, pods/proxy, services/proxy]}, verbs: [create, get]}
+  grant: {on: {"": [pods/portforward]}, verbs: [create, get], versions: {get: {until: 34}}}
+  severity: [high, medium, medium, low]
+- lets: send requests to pods that network policies hide
+  grant: {on: {"": [pods/proxy, services/proxy]}, verbs: [get, create, update, patch, delete]}
   severity: [high, medium, medium, low]
 - lets: read logs, which leak credentials
   grant: {on: {"": [pods/log]}, verbs: [get]}
   severity: [medium, low, low, low]
 - lets: steer other workloads' pods onto a chosen node
-  grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete]}
+  grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete, deletecollection]}
   with: [{on: {"": [pods]}, verbs: [delete, deletecollection]}]
   severity: [high, medium, medium, medium]
 - lets: steer other workloads' pods onto a chosen node
-  grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete]}
+  grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete, deletecollection]}
   with: [{on: {"": [pods/eviction]}, verbs: [create]}]
   severity: [high, medium, medium, medium]
 - lets: steer where pods run
-  grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete]}
+  grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete, deletecollection]}
   severity: [medium, medium, medium, low]
+- lets: put other workloads' pods on a chosen node
+  grant: {on: {"": [bindings, pods/binding]}, verbs: [create]}
+  severity: [medium, low, low, low]
 - lets: delete namespaces with everything in them
   grant: {on: {"": [namespaces]}, verbs: [delete]}
   severity: [high, medium, medium, low]
 - lets: cause outages by deleting objects
   grant:
     on:
-      "": [pods, secrets, services]
-      apps: [deployments, daemonsets, statefulsets]
+      "": [pods, replicationcontrollers, secrets, services]
+      apiregistration.k8s.io: [apiservices]
+      apps: [deployments, daemonsets, replicasets, statefulsets]
     verbs: [delete, deletecollection]
   severity: [high, medium, low, low]
 - lets: evict pods
@@ -153,19 +254,20 @@ grants:
       policies.kyverno.io: [validatingpolicies, mutatingpolicies, policyexceptions]
       templates.gatekeeper.sh: [constrainttemplates]
       config.gatekeeper.sh: [configs]
-    verbs: [create, update, patch, delete]
+    verbs: [create, update, patch, delete, deletecollection]
   severity: [high, medium, medium, medium]
 - lets: redirect an API group
   grant: {on: {apiregistration.k8s.io: [apiservices]}, verbs: [create, update, patch]}
   severity: [high, high, high, medium]
 - lets: change or delete CRDs, and with them all their objects
-  grant: {on: {apiextensions.k8s.io: [customresourcedefinitions]}, verbs: [create, update, patch, delete]}
+  grant: {on: {apiextensions.k8s.io: [customresourcedefinitions]}, verbs: [create, update, patch, delete, deletecollection]}
   severity: [medium, medium, medium, low]
 - lets: mount a node's disk through a hostPath volume
   grant: {on: {"": [persistentvolumes]}, verbs: [create]}
   with:
     - {on: {"": [persistentvolumeclaims]}, verbs: [create]}
-    - {on: {"": [pods], apps: [deployments, daemonsets, statefulsets], batch: [jobs]}, verbs: [create]}
+    - on: {"": [pods, replicationcontrollers], apps: [deployments, daemonsets, statefulsets, replicasets], batch: [jobs, cronjobs]}
+      verbs: [create]
   severity: [high, high, high, medium]
 - lets: redirect or expose other tenants' storage
   grant:
@@ -178,6 +280,7 @@ grants:
       "": [services, endpoints]
       discovery.k8s.io: [endpointslices]
       networking.k8s.io: [ingresses]
+      route.openshift.io: [routes]
       gateway.networking.k8s.io: [gateways, httproutes, grpcroutes, tcproutes, tlsroutes, udproutes, referencegrants]
     verbs: [create, update, patch]
   severity: [high, medium, low, info]
@@ -188,7 +291,7 @@ grants:
   grant: {on: {"": [pods/status]}, verbs: [update, patch]}
   severity: [low, low, low, info]
 - lets: lift network isolation
-  grant: {on: {networking.k8s.io: [networkpolicies]}, verbs: [create, update, patch, delete]}
+  grant: {on: {networking.k8s.io: [networkpolicies]}, verbs: [create, update, patch, delete, deletecollection]}
   severity: [high, medium, low, low]
 - lets: map any AWS identity to a cluster admin on EKS
   grant: {on: {"": [configmaps]}, verbs: [update, patch], names: [aws-auth]}
@@ -203,7 +306,7 @@ grants:
   grant: {on: {"": [configmaps]}, verbs: [create, update, patch]}
   severity: [medium, medium, low, info]
 - lets: change a namespace's labels, and so its Pod Security level
-  grant: {on: {"": [namespaces]}, verbs: [update, patch]}
+  grant: {on: {"": [namespaces, namespaces/status, namespaces/finalize]}, verbs: [update, patch]}
   severity: [medium, medium, medium, low]
 - lets: take over leader elections
   grant: {on: {coordination.k8s.io: [leases]}, verbs: [update, patch]}
@@ -212,11 +315,17 @@ grants:
 - lets: weaken sandboxing or availability
   grant:
     on:
+      "": [replicationcontrollers/scale]
       node.k8s.io: [runtimeclasses]
       flowcontrol.apiserver.k8s.io: [flowschemas, prioritylevelconfigurations]
       policy: [poddisruptionbudgets]
       apps: [deployments/scale, statefulsets/scale, replicasets/scale]
     verbs: [create, update, patch]
+  severity: [medium, low, low, info]
+- lets: remove the limits on evictions and on the API server's load
+  grant:
+    on: {policy: [poddisruptionbudgets], flowcontrol.apiserver.k8s.io: [flowschemas, prioritylevelconfigurations]}
+    verbs: [delete, deletecollection]
   severity: [medium, low, low, info]
 - lets: run privileged pods on clusters before 1.25
   grant: {on: {policy: [podsecuritypolicies], extensions: [podsecuritypolicies]}, verbs: [use]}

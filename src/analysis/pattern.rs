@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::iproduct;
 use serde::Deserialize;
 
-use crate::manifest::Catalog;
+use crate::manifest::{Catalog, VersionRange};
 use crate::rbac::{Grants, Permission, Rule};
 
 #[derive(Deserialize)]
@@ -14,6 +14,8 @@ struct Spec {
     on: BTreeMap<String, Vec<String>>,
     verbs: Vec<String>,
     names: Option<Vec<String>>,
+    #[serde(default)]
+    versions: BTreeMap<String, VersionRange>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -24,15 +26,23 @@ pub struct Pattern {
     resources: Vec<String>,
     /// If present, a pinned rule matches only with one of these names.
     names: Option<Vec<String>>,
+    /// The verbs that have the effect only in some Kubernetes versions.
+    versions: BTreeMap<String, VersionRange>,
 }
 
 impl From<Spec> for Pattern {
-    fn from(Spec { on, verbs, names }: Spec) -> Self {
+    fn from(Spec { on, verbs, names, versions }: Spec) -> Self {
         let resources =
             on.iter().flat_map(|(group, resources)| resources.iter().map(move |resource| (group, resource)));
         let permissions =
             iproduct!(resources, &verbs).map(|((group, resource), verb)| Permission::new(verb, group, resource));
-        Self { permissions: permissions.collect(), resources: on.into_values().flatten().collect(), verbs, names }
+        Self {
+            permissions: permissions.collect(),
+            resources: on.into_values().flatten().collect(),
+            verbs,
+            names,
+            versions,
+        }
     }
 }
 
@@ -50,6 +60,7 @@ impl Pattern {
             let is_nameless =
                 matches!(&*permission.verb, "create" | "deletecollection") && !permission.resource.contains('/');
             rule.reaches(permission)
+                && self.versions.get(&permission.verb).is_none_or(|range| range.contains(catalog.version))
                 && (namespace.is_none() || permission.works_under_role_binding(catalog))
                 && (rule.resource_names.is_empty() || !is_nameless)
         };
