@@ -4,6 +4,7 @@ images: ["*csi-attacher", external-attacher]
 commands: [csi-attacher]
 # A volume may name a Secret to attach with.
 complete: false
+checkedUpTo: 4.12.0
 otherIdentity: [--kubeconfig]
 sources:
   - {repository: kubernetes-csi/external-attacher, ref: v4.12.0, paths: [cmd/csi-attacher/main.go, pkg/controller]}

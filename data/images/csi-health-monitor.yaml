@@ -3,6 +3,7 @@ name: csi-health-monitor
 images: ["*csi-external-health-monitor-controller"]
 commands: [csi-external-health-monitor-controller]
 complete: true
+checkedUpTo: 0.18.0
 otherIdentity: [--kubeconfig]
 sources:
   - repository: kubernetes-csi/external-health-monitor

@@ -4,6 +4,7 @@ images: ["*csi-provisioner", external-provisioner]
 commands: [csi-provisioner]
 # The rest follows from what the driver says it can do, and from StorageClass parameters.
 complete: false
+checkedUpTo: 6.2.1
 otherIdentity: [--kubeconfig, --master, $KUBECONFIG]
 sources:
   - repository: kubernetes-csi/external-provisioner
@@ -25,6 +26,10 @@ rules:
       - {verbs: [get, list, watch], resources: [nodes, csinodes, volumeattachments]}
       - {verbs: [get, list, watch, update], apiGroup: snapshot.storage.k8s.io, resources: [volumesnapshots]}
       - {verbs: [get], apiGroup: snapshot.storage.k8s.io, resources: [volumesnapshotcontents]}
+  - when: {--node-deployment: true}
+    unless: {--node-deployment-immediate-binding: false}
+    because: with --node-deployment it claims a volume for its node by updating the claim
+    needs: [{verbs: [update], resources: [persistentvolumeclaims]}]
   - {versions: ">=2", use: csi-leader-election}
   - let:
       gates: {from: --feature-gates, repeated: true, split: ","}

@@ -4,6 +4,7 @@ images: ["*csi-resizer", external-resizer]
 commands: [csi-resizer]
 # A volume may name a Secret to expand with.
 complete: false
+checkedUpTo: 2.2.1
 otherIdentity: [--kubeconfig, --master]
 sources:
   - repository: kubernetes-csi/external-resizer

@@ -4,6 +4,7 @@ images: ["*csi-snapshotter"]
 commands: [csi-snapshotter]
 # A snapshot class may name a Secret.
 complete: false
+checkedUpTo: 8.6.0
 otherIdentity: [--kubeconfig]
 sources:
   - repository: kubernetes-csi/external-snapshotter
@@ -33,7 +34,7 @@ rules:
     because: group snapshots are on
     needs:
       - {verbs: [list, watch], apiGroup: <group>, resources: [volumegroupsnapshotcontents, volumegroupsnapshotclasses]}
-    tolerates:
-      - verbs: [get, update, patch]
-        apiGroup: <group>
-        resources: [volumegroupsnapshotcontents, volumegroupsnapshotcontents/status]
+      - {verbs: [get, patch], apiGroup: <group>, resources: [volumegroupsnapshotcontents]}
+      - {verbs: [update], apiGroup: <group>, resources: [volumegroupsnapshotcontents/status]}
+    # This one only records an error.
+    tolerates: [{verbs: [patch], apiGroup: <group>, resources: [volumegroupsnapshotcontents/status]}]

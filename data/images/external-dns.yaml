@@ -3,6 +3,7 @@ name: external-dns
 images: [external-dns, "*-external-dns"]
 commands: [external-dns]
 complete: true
+checkedUpTo: 0.22.0
 otherIdentity: [--kubeconfig, --server, $EXTERNAL_DNS_KUBECONFIG, $EXTERNAL_DNS_SERVER]
 sources:
   - repository: kubernetes-sigs/external-dns
@@ -86,6 +87,7 @@ rules:
             rules:
               - versions: ">=0.19"
                 needs: [{verbs: [list, watch], resources: [ingresses], namespace: <ns>}]
+              # Only for a Gateway whose annotation names an Ingress.
               - versions: "<0.19"
                 tolerates: [{verbs: [get], resources: [ingresses]}]
               - when: {source: [istio-virtualservice]}
@@ -100,15 +102,22 @@ rules:
                     needs: [{verbs: [list, watch], apiGroup: networking.istio.io, resources: [gateways]}]
                   - needs:
                       - {verbs: [list, watch], apiGroup: networking.istio.io, resources: [gateways], namespace: <ns>}
-                    tolerates: [{verbs: [get], apiGroup: networking.istio.io, resources: [gateways], namespace: <ns>}]
           - when: {source: [ambassador-host]}
-            needs: [{verbs: [list, watch], apiGroup: getambassador.io, resources: [hosts], namespace: <ns>}]
+            # A Host whose Service cannot be read gets no record. Its annotation may name any namespace.
+            needs:
+              - {verbs: [list, watch], apiGroup: getambassador.io, resources: [hosts], namespace: <ns>}
+              - {verbs: [get], resources: [services], namespace: <unknown>, name: <unknown>}
             tolerates: [{verbs: [get], resources: [services]}]
           - when: {source: [contour-httpproxy]}
             needs: [{verbs: [list, watch], apiGroup: projectcontour.io, resources: [httpproxies], namespace: <ns>}]
           - when: {source: [contour-ingressroute]}
-            needs: [{verbs: [list, watch], apiGroup: contour.heptio.com, resources: [ingressroutes], namespace: <ns>}]
-            tolerates: [{verbs: [get], resources: [services]}]
+            let:
+              balancer: {from: [--contour-load-balancer, $EXTERNAL_DNS_CONTOUR_LOAD_BALANCER], default: heptio-contour/contour}
+              in: {from: balancer, capture: ^(.+)/, default: default}
+              name: {from: balancer, capture: '([^/]+)$'}
+            needs:
+              - {verbs: [list, watch], apiGroup: contour.heptio.com, resources: [ingressroutes], namespace: <ns>}
+              - {verbs: [get], resources: [services], namespace: <in>, name: <name>}
           - when: {source: [gloo-proxy]}
             firstOf:
               - versions: ">=0.21"
@@ -159,12 +168,11 @@ rules:
         let:
           records: {from: ns, default: default}
         needs:
-          - verbs: [list, watch, create, update, delete]
+          - verbs: [get, list, watch, create, update, delete]
             apiGroup: externaldns.k8s.io
             resources: [dnsrecords]
             namespace: <records>
         tolerates:
-          - {verbs: [get], apiGroup: externaldns.k8s.io, resources: [dnsrecords], namespace: <records>}
           - {verbs: [update], apiGroup: externaldns.k8s.io, resources: [dnsrecords/status], namespace: <records>}
       - whenAny: {--events-emit: true, $EXTERNAL_DNS_EVENTS_EMIT: true}
         because: --events-emit is set

@@ -3,6 +3,7 @@ name: fluent-bit
 images: [fluent-bit, "*fluent-fluent-bit"]
 commands: [fluent-bit]
 complete: true
+checkedUpTo: 5.1.1
 sources:
   - repository: fluent/fluent-bit
     ref: v5.1.1

@@ -7,6 +7,7 @@ images:
   - nginx-ingress-controller
 commands: [nginx-ingress-controller, dumb-init]
 complete: true
+checkedUpTo: 1.15.1
 otherIdentity: [--kubeconfig, --apiserver-host]
 sources:
   - repository: kubernetes/ingress-nginx
@@ -34,8 +35,12 @@ rules:
     rules:
       - {versions: "<1.4", needs: [{verbs: [list, watch], resources: [endpoints], namespace: <ns>}]}
       - {versions: ">=1.4", needs: [{verbs: [list, watch], resources: [endpointslices], namespace: <ns>}]}
-      # Other releases turn IngressClasses off when they are refused.
       - {versions: ">=1, <1.0.4", needs: [{verbs: [list, watch], resources: [ingressclasses]}]}
+      # Later releases turn IngressClasses off when they are refused, which is meant for a controller in one namespace.
+      - versions: ">=1.0.4"
+        unless: {ns: true, --watch-ingress-without-class: true}
+        because: it otherwise ignores every Ingress that names its class in ingressClassName
+        needs: [{verbs: [list], resources: [ingressclasses]}]
       - because: it reads its own pod at startup
         needs: [{verbs: [get], resources: [pods], namespace: <pod.namespace>, name: <unknown>}]
       - when: {ns: true}

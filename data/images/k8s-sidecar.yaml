@@ -3,6 +3,7 @@ name: k8s-sidecar
 images: [k8s-sidecar, "*kiwigrid-k8s-sidecar"]
 commands: ["python*"]
 complete: true
+checkedUpTo: 2.10.1
 otherIdentity: [$KUBECONFIG]
 sources:
   - {repository: kiwigrid/k8s-sidecar, ref: 2.10.1, paths: [src/resources.py, src/sidecar.py]}
@@ -22,7 +23,7 @@ rules:
         when: {$RESOURCE_NAME: true}
         let:
           entries: {from: $RESOURCE_NAME, split: ","}
-        rules:
+        firstOf:
           # An entry is NAME, KIND/NAME or NAMESPACE/KIND/NAME; with none that applies, the program lists.
           - each: {entry: {from: entries}}
             let:
@@ -30,7 +31,7 @@ rules:
               name: {from: entry, capture: '([^/]+)$'}
             whenAny: {bare: true, entry: [<kind>/*, <searched>/*/*]}
             needs: [{verbs: [get], resources: [<kind>s], namespace: <searched>, name: <name>}]
-          - tolerates: [{verbs: [list], resources: [<kind>s], namespace: <searched>}]
+          - needs: [{verbs: [list], resources: [<kind>s], namespace: <searched>}]
       - needs: [{verbs: [list], resources: [<kind>s], namespace: <searched>}]
         rules:
           - unless: {$METHOD: [LIST, SLEEP]}

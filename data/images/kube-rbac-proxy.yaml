@@ -3,6 +3,7 @@ name: kube-rbac-proxy
 images: ["*kube-rbac-proxy", "*kube-rbac-proxy-rhel*"]
 commands: [kube-rbac-proxy]
 complete: true
+checkedUpTo: 0.21.0
 otherIdentity: [--kubeconfig]
 sources:
   - repository: brancz/kube-rbac-proxy

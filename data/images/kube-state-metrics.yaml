@@ -3,6 +3,7 @@ name: kube-state-metrics
 images: ["*kube-state-metrics"]
 commands: [kube-state-metrics]
 complete: true
+checkedUpTo: 2.20.0
 otherIdentity: [--kubeconfig, --apiserver]
 sources:
   - repository: kubernetes/kube-state-metrics

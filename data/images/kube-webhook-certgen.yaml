@@ -3,6 +3,7 @@ name: kube-webhook-certgen
 images: ["*kube-webhook-certgen"]
 commands: [kube-webhook-certgen]
 complete: true
+checkedUpTo: 1.6.9
 otherIdentity: [--kubeconfig]
 sources:
   - repository: kubernetes/ingress-nginx

@@ -3,6 +3,7 @@ name: metrics-server
 images: [metrics-server, metrics-server-amd64, metrics-server-arm64, mirrored-metrics-server]
 commands: [metrics-server]
 complete: true
+checkedUpTo: 0.9.0
 otherIdentity: [--kubeconfig]
 sources:
   - {repository: kubernetes-sigs/metrics-server, ref: v0.9.0, paths: [cmd/metrics-server/app/options/options.go, pkg]}

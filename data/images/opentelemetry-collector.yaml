@@ -3,6 +3,7 @@ name: opentelemetry-collector
 images: ["*opentelemetry-collector", "*opentelemetry-collector-contrib", "*opentelemetry-collector-k8s"]
 commands: ["otelcol*", "otelcontribcol*"]
 complete: true
+checkedUpTo: 0.153.0
 otherIdentity: [$KUBECONFIG]
 sources:
   - repository: open-telemetry/opentelemetry-collector-contrib
@@ -100,6 +101,9 @@ rules:
                 tolerates:
                   - {verbs: [get], resources: [persistentvolumeclaims, persistentvolumes]}
                   - {verbs: [list, watch], resources: [nodes]}
+                rules:
+                  - when: {receiver.extra_metadata_labels: [k8s.volume.type]}
+                    needs: [{verbs: [get], resources: [persistentvolumeclaims, persistentvolumes]}]
           - when: {type: [prometheus]}
             let:
               config: {from: receiver.config}

@@ -3,6 +3,7 @@ name: reloader
 images: [stakater/reloader, "*stakater-reloader"]
 commands: [manager, reloader]
 complete: true
+checkedUpTo: 1.4.21
 sources:
   - repository: stakater/Reloader
     ref: 655a2b38
@@ -47,10 +48,12 @@ rules:
           # A refused list is logged on every change, and workloads of that kind are never reloaded.
           - versions: ">=1.0.42"
             unless: {ignoredWorkloads: [cronjobs]}
+            tolerates: [{verbs: [get], resources: [cronjobs], namespace: <ns>}]
             needs: [{verbs: [list], resources: [cronjobs], namespace: <ns>}]
-            tolerates:
-              - {verbs: [get], resources: [cronjobs], namespace: <ns>}
-              - {verbs: [create], resources: [jobs], namespace: <ns>}
+            # After this refusal it also skips the DaemonSets and StatefulSets of the same change.
+            rules:
+              - because: it reloads a CronJob by starting a Job, even where Jobs themselves are ignored
+                needs: [{verbs: [create], resources: [jobs], namespace: <ns>}]
           - versions: ">=1.3"
             unless: {ignoredWorkloads: [jobs]}
             needs: [{verbs: [list, create, delete], resources: [jobs], namespace: <ns>}]

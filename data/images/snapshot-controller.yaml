@@ -4,6 +4,7 @@ images: [snapshot-controller, "*storage-snapshot-controller"]
 commands: [snapshot-controller]
 # What group snapshots write is left out.
 complete: false
+checkedUpTo: 8.6.0
 otherIdentity: [--kubeconfig]
 sources:
   - repository: kubernetes-csi/external-snapshotter

@@ -3,6 +3,7 @@ name: traefik
 images: [traefik, "*-library-traefik"]
 commands: [traefik, entrypoint.sh]
 complete: true
+checkedUpTo: 3.7.9
 sources:
   - repository: traefik/traefik
     ref: v3.7.9
@@ -84,6 +85,10 @@ rules:
             needs: [{verbs: [list], resources: [namespaces]}]
             rules: [{let: {ns: {from: unknown}}, use: traefik-nginx}]
           - use: traefik-nginx
+            # It turns IngressClasses off when they are refused, which is meant for a provider in one namespace.
+            rules:
+              - unless: {ns: true, provider.watchIngressWithoutClass: true}
+                needs: [{verbs: [list], resources: [ingressclasses]}]
       - each: {provider: {from: static.providers.knative}}
         when: {provider: true}
         because: the Knative provider is on

@@ -4,6 +4,7 @@ name: vmagent
 images: [vmagent, victoria-metrics]
 commands: ["vmagent*", "victoria-metrics*"]
 complete: true
+checkedUpTo: 1.150.0
 sources:
   - repository: VictoriaMetrics/VictoriaMetrics
     ref: v1.150.0

@@ -34,6 +34,7 @@ impl<'a> Evaluation<'a> {
         } else {
             self.rules(&profile.rules, "to do its work");
         }
+        self.gaps.extend(self.unchecked_version(profile));
         let doubts = [
             (!profile.complete, "its profile covers only some of its calls"),
             (self.scope.flags.is_open && !profile.rules.is_empty(), "an argument is only known at run time"),
@@ -46,6 +47,18 @@ impl<'a> Evaluation<'a> {
         self.gaps.extend(doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, reason)| reason.to_owned()));
         let gap = |reason| Gap::new(format!("{}: {reason}", self.asker), self.scope.call.location.clone());
         Derived { gaps: self.gaps.iter().map(gap).collect(), needs: self.needs.into_iter().collect() }
+    }
+
+    /// Why the profile cannot vouch for this image. The tag is the user's value, so it is not repeated.
+    fn unchecked_version(&self, profile: &Profile) -> Option<String> {
+        let checked = profile.checked_up_to.as_ref().filter(|checked| !checked.up_to.matches(&self.version))?;
+        let oldest_meant = [self.version.major, self.version.minor, self.version.patch]
+            .map(|number| if number == u64::MAX { 0 } else { number });
+        let why = match oldest_meant {
+            [major, minor, patch] if !checked.up_to.matches(&Version::new(major, minor, patch)) => "the image is newer",
+            _ => "the image's tag does not say which version it is",
+        };
+        Some(format!("its profile was checked up to version {}, and {why}", checked.written))
     }
 
     fn rules(&mut self, rules: &'a [Rule], purpose: &str) {

@@ -26,6 +26,11 @@ pub struct Profile {
     /// The rules cover every call that the program makes, so other grants can be reported as unused.
     #[serde(default)]
     pub(super) complete: bool,
+    /// The newest version that the rules were checked against, such as "1.4.2" or "1.4". With a newer image, or one
+    /// whose tag gives no version, the account is partial.
+    #[serde(default)]
+    #[schemars(with = "Option<String>")]
+    pub(super) checked_up_to: Option<CheckedVersion>,
     /// Flags and variables with which the program stops using the pod's account.
     #[serde(default)]
     pub(super) other_identity: Vec<String>,
@@ -179,6 +184,22 @@ impl TryFrom<String> for Versions {
 
     fn try_from(text: String) -> Result<Self, String> {
         text.parse().map(Self).map_err(|error| format!("{text:?} is not a range such as \">=1.4, <2\": {error}"))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct CheckedVersion {
+    pub written: String,
+    pub up_to: VersionReq,
+}
+
+impl TryFrom<String> for CheckedVersion {
+    type Error = String;
+
+    fn try_from(written: String) -> Result<Self, String> {
+        let up_to = format!("<={}", written.trim_start_matches('v')).parse();
+        Ok(Self { up_to: up_to.map_err(|_| format!("{written:?} is not a version such as \"1.4.2\""))?, written })
     }
 }
 

@@ -155,3 +155,26 @@ fn patterns_match_whole_texts() {
     assert!(matches("a*b*c", "A-b-b-C") && matches("*", "") && matches("ab*b", "abb"));
     assert!(!matches("ab*b", "ab") && !matches("a*b*c", "a-c") && !matches("a", "ab"));
 }
+
+#[test]
+fn a_profile_vouches_only_up_to_the_version_that_it_names() {
+    let gaps = |tag: &str, bound: &str| {
+        pod(&format!("app{tag}"))
+            .profile(&format!("{{version: 1, name: app, images: [app], complete: true{bound}}}"))
+            .lines()
+    };
+    for tag in [":v1.4.2", ":1.4.2-debian-12-r3", ":1.3", ":0"] {
+        assert_eq!(gaps(tag, ", checkedUpTo: v1.4.2"), [""; 0], "{tag}");
+    }
+    for (tag, why) in [
+        (":1.4.3", "is newer"),
+        (":v2", "is newer"),
+        (":1.4", "does not say"),
+        (":latest", "does not say"),
+        ("@sha256:0", "does not say"),
+    ] {
+        assert!(gaps(tag, ", checkedUpTo: 1.4.2")[0].contains(why), "{tag}");
+        assert_eq!(gaps(tag, ""), [""; 0], "{tag}");
+    }
+    assert_eq!(gaps(":1.4.9", ", checkedUpTo: '1.4'"), [""; 0]);
+}

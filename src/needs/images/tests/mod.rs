@@ -19,9 +19,14 @@ struct Pod {
     profiles: Profiles,
 }
 
-/// The image and its arguments, split as a shell would.
+/// The image and its arguments, split as a shell would. With no tag, a shipped profile's image has the checked version.
 fn pod(command_line: &str) -> Pod {
-    let words = shlex::split(command_line).unwrap();
+    let mut words = shlex::split(command_line).unwrap();
+    let image = Image::parse(&words[0]);
+    let profile = SHIPPED.iter().filter(|profile| profile.images.iter().any(|name| is_image(name, &image)));
+    if let Some(checked) = profile.filter_map(|profile| profile.checked_up_to.as_ref()).find(|_| image.tag.is_none()) {
+        words[0] = format!("{}:{}", image.repository, checked.written);
+    }
     let container = json!({"name": "main", "image": words[0], "args": words[1..], "env": [], "volumeMounts": []});
     Pod { container, files: json!({}), others: String::new(), profiles: Profiles::default() }
 }

@@ -61,7 +61,7 @@ fn reloader() {
         .lacks(&["configmaps", "jobs", "!"]);
     pod("stakater/reloader:v1.4.21 --ignored-workload-types=jobs --namespace-selector=a=b --is-Argo-Rollouts=true")
         .has(&["patch deployments.apps", "list cronjobs.batch", "watch namespaces", "list rollouts.argoproj.io"])
-        .lacks(&[" jobs", "leases"]);
+        .lacks(&["delete jobs", "leases"]);
     pod("stakater/reloader --webhook-url=x").lacks(&["deployments"]);
 }
 
@@ -111,7 +111,7 @@ fn k8s_sidecar() {
     pod("k8s-sidecar").is(&["list configmaps in apps", "watch configmaps in apps"]);
     let both = || pod("k8s-sidecar").env("RESOURCE", "both").env("METHOD", "LIST");
     both().env("NAMESPACE", "ALL").is(&["list configmaps", "list secrets"]);
-    both().env("RESOURCE_NAME", "secret/s").has(&["get secrets 's' in apps"]).lacks(&["configmaps", "list"]);
+    both().env("RESOURCE_NAME", "secret/s").has(&["get secrets 's' in apps"]).lacks(&["get configmaps", "list secrets"]);
 }
 
 #[test]
@@ -242,4 +242,20 @@ fn leader_election_on_any_image_accepts_any_lock() {
     assert!(!operator("").gets_by_with("apps", "{apiGroups: [''], resources: [configmaps], verbs: [get, list]}"));
     assert!(!operator("--leader-election-namespace=a").gets_by_with("apps", lease));
     assert!(!operator("--leader-elect-resource-lock=leases").gets_by_with("apps", config_map));
+}
+
+#[test]
+fn a_call_whose_refusal_stops_the_work_is_not_tolerated() {
+    pod("external-dns:v0.22.0 --registry=crd").has(&["get dnsrecords.externaldns.k8s.io in default"]);
+    pod("external-dns:v0.22.0 --source=ambassador-host").has(&["get services in apps?"]);
+    pod("external-dns:v0.7.6 --source=contour-ingressroute").has(&["get services 'contour' in heptio-contour"]);
+    pod("stakater/reloader:v1.4.21 --ignored-workload-types=jobs").has(&["create jobs.batch"]);
+    pod("stakater/reloader:v1.4.21 --ignored-workload-types=jobs,cronjobs").lacks(&["jobs"]);
+    pod("ingress-nginx/controller:v1.15.1").has(&["list ingressclasses.networking.k8s.io"]);
+    pod("ingress-nginx/controller:v1.15.1 --watch-namespace=a").lacks(&["ingressclasses"]);
+    pod("csi-provisioner:v6.2.1 --node-deployment").has(&["update persistentvolumeclaims"]);
+    pod("k8s-sidecar:2.10.1")
+        .env("RESOURCE", "both")
+        .env("RESOURCE_NAME", "secret/a")
+        .is(&["list configmaps in apps", "get secrets 'a' in apps"]);
 }
