@@ -29,6 +29,7 @@ pub struct RenderOptions {
     pub user: UserValues,
 }
 
+#[derive(Clone)]
 pub struct Rendered {
     pub documents: Vec<Arc<Document>>,
     /// Present where this render gave them at no extra cost.

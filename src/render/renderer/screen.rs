@@ -60,11 +60,9 @@ impl Renderer {
     fn screen_batch(&self, shared: &Overlay, mut members: Vec<Member>) -> Vec<(usize, Rendered)> {
         let lookups = self.records_in_passing(shared).then(Plan::default);
         let copy = Copy { lookups, purpose: Purpose::Screen, ..Copy::default() };
-        // The renders that a batch with more failures needs will cost less than further tries.
-        for _ in 0..=members.len() / 3 {
-            if members.len() < FEWEST {
-                break;
-            }
+        // Each failure costs a further try, so where most variants fail, plain renders are cheaper.
+        let (mut failures, mut successes) = (0, 0);
+        while members.len() >= FEWEST && failures <= successes + FEWEST {
             let mut overlay = shared.clone();
             overlay.sets.insert(ValuePath::parse(&TAG), members.iter().map(|(_, own)| own.clone()).collect());
             // A limit that a batch passes may hold for each of its variants.
@@ -76,6 +74,7 @@ impl Renderer {
                 }
                 Err(Some(failed)) if failed < members.len() => {
                     // Those not yet tried go first, so that the next failure comes early.
+                    (failures, successes) = (failures + 1, successes + failed);
                     members.remove(failed);
                     members.rotate_left(failed);
                 }
