@@ -28,7 +28,7 @@ kind: Pod
 metadata: {name: operator}
 spec:
   serviceAccountName: operator
-  containers: [{name: main, image: acme/operator}]
+  containers: [{name: main, image: acme/operator, args: [{{ .Values.arguments }}]}]
 "#;
 const USER: &str = "system:serviceaccount:apps:operator";
 const FLAGS: [&str; 4] = ["-n", "apps", "--matrix", "none"];
@@ -82,6 +82,22 @@ fn a_chart_that_drifts_from_the_applications_role_fails() {
 
     let (status, report) = audit(&chart, &["--app-role", &flag, "--set", "binding=RoleBinding"]);
     assert_eq!((status, missing(&report)), (0, vec![]), "a single-namespace mode does without nodes");
+}
+
+#[test]
+fn the_applications_role_is_needed_where_the_pod_is_told_to_watch() {
+    let (chart, path) = operator(&role(r#"{apiGroups: [""], resources: [pods], verbs: [list]}"#));
+    let lacked = |arguments: &str| {
+        let (role, set) = (format!("apps/operator={path}"), format!("arguments={}", arguments.replace(',', "\\,")));
+        missing(&audit(&chart, &["--app-role", &role, "--set", "binding=RoleBinding", "--set", &set]).1)
+    };
+    assert_eq!(lacked("'--watch-namespaces=a,b,apps'"), ["list pods a -", "list pods b -"]);
+    assert_eq!(lacked("-watchNamespace, team"), ["list pods team -"]);
+    for arguments in
+        ["--watch-namespace=apps", "--exclude-watch-namespaces=a", "--namespace=vault", "'--watch-namespace=a-*'"]
+    {
+        assert_eq!(lacked(arguments), [""; 0], "{arguments}");
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::helm::{self, HelmRun, Revision};
-use super::{Derived, Gap, Matching, Need};
+use super::{Derived, Gap, Matching, Need, scope};
 use crate::error::{Failure, Result};
 use crate::limits;
 use crate::manifest::{Location, Release, read_manifests};
@@ -113,24 +113,46 @@ impl Declaration {
                 Need::new(permission.within(scope), "the application", purpose, self.location.clone())
             }));
         }
-        // A chart's single-namespace mode binds the application's ClusterRole in one namespace.
-        let bindings = revision.policy.bindings_of(&Subject::Account(account.clone()));
-        let is_confined = !bindings.is_empty() && bindings.iter().all(|binding| binding.namespace().is_some());
-        for role in &self.application_roles {
-            let scope = (is_confined || role.object.id.namespace.is_some()).then_some(account.namespace.as_str());
-            let purpose = format!("according to its own {} {}", role.object.id.kind, role.object.id.name);
-            let permissions = role.rules.iter().flat_map(|source| source.rule.permissions(scope));
-            derived.needs.extend(permissions.filter(|p| scope.is_none() || !is_cluster_scoped(p)).map(|permission| {
-                Need {
-                    matching: Matching::Holding,
-                    ..Need::new(permission, "the application", &purpose, role.object.location())
-                }
-            }));
-        }
+        derived.needs.extend(self.application_needs(account, revision));
         let parse =
             |(words, major): &(Vec<String>, u8)| HelmRun::declared(words, *major, revision.release, &self.location);
         let runs: Vec<HelmRun> = self.helm.iter().filter_map(parse).collect();
         runs.iter().for_each(|run| derived.absorb(helm::needs(run, revision)));
         (derived, runs)
+    }
+
+    /// The application's ClusterRole is needed wherever the application watches, and its Role in its own namespace.
+    fn application_needs(&self, account: &Account, revision: Revision) -> Vec<Need> {
+        if self.application_roles.is_empty() {
+            return Vec::new();
+        }
+        let (release, home) = (revision.release, Some(account.namespace.as_str()));
+        let workloads = release.workloads().filter(|workload| Account::of(workload) == *account);
+        let watched: Vec<_> = workloads.flat_map(|workload| scope::watch_namespaces(&workload, release)).collect();
+        // A chart's single-namespace mode binds the application's ClusterRole in one namespace.
+        let bindings = revision.policy.bindings_of(&Subject::Account(account.clone()));
+        let is_confined = !bindings.is_empty() && bindings.iter().all(|binding| binding.namespace().is_some());
+        let mut needs = Vec::new();
+        for role in &self.application_roles {
+            let is_role = role.object.id.namespace.is_some();
+            let purpose = format!("according to its own {} {}", role.object.id.kind, role.object.id.name);
+            for permission in role.rules.iter().flat_map(|source| source.rule.permissions(None)) {
+                let is_cluster_scoped = permission.is_cluster_scoped(&release.catalog);
+                // A leader lock lies in the application's own namespace, wherever it watches.
+                let is_lock = permission.resource == "leases" && !watched.is_empty();
+                let scopes = match () {
+                    () if is_cluster_scoped && (is_confined || is_role) => Vec::new(),
+                    () if is_cluster_scoped => vec![None],
+                    () if is_role || is_lock => vec![home],
+                    () if !watched.is_empty() => watched.iter().map(|it| Some(it.name.as_str())).collect(),
+                    () => vec![home.filter(|_| is_confined)],
+                };
+                needs.extend(scopes.into_iter().map(|scope| Need {
+                    matching: Matching::Holding,
+                    ..Need::new(permission.clone().within(scope), "the application", &purpose, role.object.location())
+                }));
+            }
+        }
+        needs
     }
 }

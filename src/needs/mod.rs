@@ -12,6 +12,7 @@ mod kubectl;
 mod need;
 mod observed;
 mod requests;
+pub mod scope;
 mod shell;
 mod word;
 mod workload;

@@ -111,7 +111,10 @@ fn k8s_sidecar() {
     pod("k8s-sidecar").is(&["list configmaps in apps", "watch configmaps in apps"]);
     let both = || pod("k8s-sidecar").env("RESOURCE", "both").env("METHOD", "LIST");
     both().env("NAMESPACE", "ALL").is(&["list configmaps", "list secrets"]);
-    both().env("RESOURCE_NAME", "secret/s").has(&["get secrets 's' in apps"]).lacks(&["get configmaps", "list secrets"]);
+    both()
+        .env("RESOURCE_NAME", "secret/s")
+        .has(&["get secrets 's' in apps"])
+        .lacks(&["get configmaps", "list secrets"]);
 }
 
 #[test]
