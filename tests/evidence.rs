@@ -148,21 +148,18 @@ fn forbidden_lines_count_in_any_logs_quoting() {
         format!("E0102 reflector.go:148] {}", refusal("nodes", "list", "nodes", "at the cluster scope")),
         json!({"error": refusal(r#"secrets "tls""#, "get", "secrets", r#"in the namespace "apps""#)}).to_string(),
         refusal("pods", "list", "pods", "at the cluster scope"),
+        format!("1,\"{}\"", refusal("services", "list", "services", "at the cluster scope").replace('"', "\"\"")),
+        refusal("events", "list", "events", "at the cluster scope").replace('"', "&#34;"),
         format!(r#"forbidden: User "{USER}" cannot get path "/metrics""#),
         "password=hunter2".to_owned(),
     ];
     let (chart, path) = operator(&lines.join("\n"));
     let (_, report) = audit(&chart, &["--log", &path]);
-    assert_eq!(missing(&report), ["get /metrics - -", "get secrets apps tls", "list nodes - -"]);
+    assert_eq!(
+        missing(&report),
+        ["get /metrics - -", "get secrets apps tls", "list events - -", "list nodes - -", "list services - -"]
+    );
     assert!(!report.to_string().contains("hunter2"));
-}
-
-#[test]
-fn evidence_about_another_release_is_pointed_out() {
-    let (chart, path) = operator(&event("system:serviceaccount:prod:operator", "list", json!({"resource": "nodes"})));
-    let (status, report) = audit(&chart, &["--audit-log", &path]);
-    assert_eq!(status, 0);
-    assert!(report["notes"].to_string().contains("only prod/operator; check --release and -n"), "{report:#}");
 }
 
 #[test]

@@ -63,6 +63,13 @@ impl Target {
         }
     }
 
+    /// The accounts of all that has been evaluated. None if nothing has rendered.
+    pub fn accounts(&self) -> Option<std::collections::BTreeSet<crate::rbac::Account>> {
+        let outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        let rendered: Vec<_> = outcomes.values().filter_map(|cell| cell.get()?.as_ref().ok()?.as_ref().ok()).collect();
+        (!rendered.is_empty()).then(|| rendered.iter().flat_map(|it| it.analysis.accounts.keys().cloned()).collect())
+    }
+
     pub fn evaluate(&self, overlay: &Overlay) -> Outcome {
         let overlay =
             &self.renderer().map_or_else(Overlay::default, |renderer| renderer.options.user.remainder_of(overlay));

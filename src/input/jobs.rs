@@ -11,10 +11,11 @@ use rayon::prelude::*;
 use super::config::{Config, FILE_NAME};
 use super::options::Options;
 use super::paths::{Input, classify};
+use super::{EvidenceUse, skipped};
 use crate::analysis::ExternalFacts;
 use crate::audit::{Job, Source, Target};
 use crate::error::{Failure, Result};
-use crate::manifest::{Document, Location, read_manifests};
+use crate::manifest::{Document, Location, Release, read_manifests};
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Mode};
 use crate::needs::{Declaration, LogKind, Observations, Profiles};
@@ -26,7 +27,7 @@ const KUBE_VERSION: &str = "1.34.0";
 
 /// What the flags give every input, read once.
 pub struct Jobs<'a> {
-    options: &'a Options,
+    pub(super) options: &'a Options,
     pub helm: Helm,
     /// Adds to what the config declares, as `--installer` does.
     pub declare: Option<Box<dyn Fn() -> Declaration + Sync + 'a>>,
@@ -34,7 +35,7 @@ pub struct Jobs<'a> {
     pub further_options: Vec<String>,
     /// A shell empties the config before it runs `init > config`.
     pub ignores_empty_config: bool,
-    user: UserValues,
+    pub(super) user: UserValues,
     cluster: Vec<Arc<Document>>,
     observations: Arc<Observations>,
     progress: ProgressBar,
@@ -115,17 +116,32 @@ impl<'a> Jobs<'a> {
         paths: &[PathBuf],
         work: impl Fn(&Job) -> Result<T> + Sync,
     ) -> Result<Vec<(String, Result<T>)>> {
-        let run = |input: Input| {
-            let job = self.config(&input).and_then(|config| self.job(&input, &config)).transpose()?;
-            Some((input.label(), job.and_then(|job| Failure::catching(|| work(&job)))))
+        let inputs = classify(paths)?;
+        let prepare = |input: &Input| {
+            let config = self.config(input)?;
+            Ok(self.job(input, &config)?.map(|job| (job, config)))
         };
-        let results: Vec<_> = classify(paths)?.into_par_iter().with_max_len(1).filter_map(run).collect();
+        // The report names what is skipped once, under the first input that is audited.
+        let first = inputs.iter().position(|input| !input.is_library());
+        let run = |(index, input): (usize, &Input)| {
+            let done = prepare(input).transpose()?.and_then(|(mut job, config)| {
+                if Some(index) == first {
+                    job.declared.notes.extend(skipped::notes(paths, &inputs));
+                }
+                Ok((Failure::catching(|| work(&job))?, EvidenceUse::of(&job, input, &config)))
+            });
+            let (result, evidence) = done.map_or_else(|failure| (Err(failure), None), |(it, used)| (Ok(it), used));
+            Some(((input.label(), result), evidence))
+        };
+        let (mut results, uses): (Vec<_>, Vec<_>) =
+            inputs.par_iter().enumerate().with_max_len(1).filter_map(run).unzip();
+        let uses = uses.into_iter().flatten().collect_vec();
+        let unused = self.unused_evidence(&uses, uses.len() == results.len());
         self.finish();
-        if results.is_empty() {
-            Err(Failure::new("there are only library charts here", "pass a chart that renders objects"))
-        } else {
-            Ok(results)
-        }
+        let no_chart = || Failure::new("there are only library charts here", "pass a chart that renders objects");
+        let label = results.first().ok_or_else(no_chart)?.0.clone();
+        results.extend(unused.into_iter().map(|failure| (label.clone(), Err(failure))));
+        Ok(results)
     }
 
     /// Runs `work` on the job of a path that must stand for one input.
@@ -134,7 +150,8 @@ impl<'a> Jobs<'a> {
         if classify(&paths)?.len() > 1 {
             return Err(Failure::new(format!("{} holds several charts", path.display()), "pass one of them"));
         }
-        self.each(&paths, work)?.swap_remove(0).1
+        let results: Vec<T> = self.each(&paths, work)?.into_iter().map(|(_, result)| result).try_collect()?;
+        Ok(results.into_iter().next().expect("`each` fails where there is no result"))
     }
 
     /// Clears the progress bar, which must happen before anything is printed.
@@ -170,10 +187,15 @@ impl<'a> Jobs<'a> {
             options.namespace.clone().or(from_helm).or(spec.namespace.clone()).unwrap_or("default".to_owned());
         let mut external = self.external(config)?;
         let (source, declared) = match input {
-            Input::Manifests(paths) => (
-                Source::Manifests { documents: read_all(paths, Path::new(""))?, release, namespace },
-                Declared::single(&Default::default()),
-            ),
+            Input::Manifests(paths) => {
+                let documents = read_all(paths, Path::new(""))?;
+                let objects = Release::new(&release, &namespace, &documents, &[]);
+                let notes = Vec::from_iter(skipped::deployed_elsewhere(&objects, &input.label())?);
+                (
+                    Source::Manifests { documents, release, namespace },
+                    Declared { notes, ..Declared::single(&Default::default()) },
+                )
+            }
             Input::Chart { path, label, is_named } => {
                 let chart = Chart::load(path, label)?;
                 if chart.is_library && !is_named {

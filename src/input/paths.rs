@@ -22,6 +22,11 @@ pub enum Input {
 }
 
 impl Input {
+    pub fn is_library(&self) -> bool {
+        let metadata = |path: &Path| super::revision::dependencies::read(&path.join("Chart.yaml"));
+        matches!(self, Self::Chart { path, .. } if metadata(path)["type"] == "library")
+    }
+
     pub fn label(&self) -> String {
         match self {
             Self::Chart { label, .. } => label.clone(),
@@ -34,12 +39,17 @@ pub fn label(path: &Path) -> String {
     Some(text::display_path(path)).filter(|shown| !shown.is_empty()).unwrap_or(".".to_owned())
 }
 
+/// werf keeps a project's chart in `.helm`. Other hidden folders hold caches.
+pub fn is_hidden(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") && name != ".helm"
+}
+
 /// The chart folders at or under `folder`, without their subcharts.
 pub fn charts_under(folder: &Path) -> Vec<PathBuf> {
     let (mut found, mut walk) = (Vec::new(), walkdir::WalkDir::new(folder).sort_by_file_name().into_iter());
     while let Some(entry) = walk.next() {
         let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_dir()) else { continue };
-        if entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".") {
+        if entry.depth() > 0 && is_hidden(entry.file_name()) {
             walk.skip_current_dir();
         } else if Chart::is_at(entry.path()) {
             found.push(entry.into_path());

@@ -8,6 +8,11 @@ use super::{Document, Origin};
 use crate::error::Result;
 use crate::{boundary, text};
 
+pub fn is_manifest_name(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+    ["yaml", "yml", "json"].iter().any(|known| extension == *known)
+}
+
 /// The YAML and JSON files at or under `path`, in a fixed order and without hidden ones.
 fn manifest_files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
@@ -18,8 +23,7 @@ fn manifest_files(path: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(visible) {
         let file = entry.map_err(text::unreadable(path.display()))?.into_path();
-        let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
-        if file.is_file() && ["yaml", "yml", "json"].iter().any(|known| extension == *known) {
+        if file.is_file() && is_manifest_name(&file) {
             boundary::check(path, &file)?;
             files.push(file);
         }

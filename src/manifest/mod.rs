@@ -1,6 +1,7 @@
 //! YAML to Kubernetes objects that know where they were written.
 
 mod catalog;
+mod deployer;
 mod document;
 mod files;
 mod hook;
@@ -14,7 +15,7 @@ pub mod yaml;
 
 pub use catalog::{ApiResource, Catalog, Known, KubeVersion, VersionRange};
 pub use document::Document;
-pub use files::{parse_stream, read_manifests};
+pub use files::{is_manifest_name, parse_stream, read_manifests};
 pub use hook::{Event, Hook};
 pub use json::{Json, pointer_token};
 pub use object::{Object, ObjectRef, Owner};

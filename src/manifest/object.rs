@@ -116,11 +116,13 @@ impl Object {
 pub(super) fn bodies(root: &Value) -> Vec<(String, &Value)> {
     // Helm and kubectl take a document of any kind for a list if it has `items`.
     let is_empty_list = root.get("items").is_some() && root.text("/kind").is_some_and(|kind| kind.ends_with("List"));
-    if !root["items"].is_array() && !is_empty_list {
+    if !root["items"].is_array() && !is_empty_list && !root.is_array() {
         return vec![(String::new(), root)];
     }
-    let items = root.items("/items").iter().enumerate();
+    // Jsonnet and `jq -s` write a bare array.
+    let list = if root.is_array() { "" } else { "/items" };
+    let items = root.items(list).iter().enumerate();
     items
-        .flat_map(|(index, item)| bodies(item).into_iter().map(move |(at, body)| (format!("/items/{index}{at}"), body)))
+        .flat_map(|(index, item)| bodies(item).into_iter().map(move |(at, body)| (format!("{list}/{index}{at}"), body)))
         .collect()
 }

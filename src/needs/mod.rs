@@ -24,6 +24,6 @@ pub use declared::{Declaration, DeclaredRule};
 pub use images::{Profile, Profiles};
 pub use kubectl::resolve as resolve_type;
 pub use need::{Derived, Gap, Matching, Need, Purpose, Refusal};
-pub use observed::{LogKind, Observations};
+pub use observed::{Log, LogKind, Observations};
 pub use word::Word;
 pub use workload::of_workload;

@@ -75,7 +75,7 @@ impl Report {
 
     /// One report from those of each input, sorted and fingerprinted.
     pub fn join(parts: Vec<(String, Self)>) -> Self {
-        let (mut whole, is_many) = (Self::default(), parts.len() > 1);
+        let (mut whole, is_many) = (Self::default(), !parts.iter().map(|(input, _)| input).all_equal());
         for (input, mut part) in parts {
             if is_many {
                 let entries =

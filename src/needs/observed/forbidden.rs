@@ -7,14 +7,14 @@ use regex::{Captures, Regex};
 use crate::rbac::{Account, Permission};
 use crate::text;
 
-/// `Q` is a quotation mark, behind as many backslashes as the loggers have added.
+/// `Q` is a quotation mark, as CSV doubles it, HTML and JSON spell it, or behind the backslashes that loggers have added.
 static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     let message = concat!(
         r"(?:Q(?<name>V)Q is forbidden: )?User Q(?<user>V)Q cannot (?<verb>[\w-]+) ",
         r"(?:path Q(?<path>V)Q|resource Q(?<resource>V)Q in API group Q(?<group>V)Q ",
         r"(?:at the cluster scope|in the namespace Q(?<namespace>V)Q))",
     );
-    text::pattern(&message.replace('V', r#"[^"\\\s]*"#).replace('Q', r#"\\*""#))
+    text::pattern(&message.replace('V', r#"[^"\\\s&]*"#).replace('Q', r#"(?:(?:\\*"){1,2}|\\+u0022|&quot;|&#34;)"#))
 });
 
 pub fn read(line: &str) -> Vec<(Account, Permission)> {

@@ -5,6 +5,7 @@ mod forbidden;
 mod records;
 mod requests;
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -31,12 +32,21 @@ pub enum LogKind {
 #[derive(Debug, Default)]
 pub struct Observations {
     requests: Requests,
+    pub logs: Vec<Log>,
     pub notes: Vec<String>,
+}
+
+/// One file that was read, and the accounts that it names.
+#[derive(Debug)]
+pub struct Log {
+    pub label: String,
+    pub accounts: BTreeSet<Account>,
 }
 
 #[derive(Default)]
 struct Tally {
     understood: usize,
+    accounts: BTreeSet<Account>,
     malformed: usize,
     first_malformed: Option<usize>,
 }
@@ -65,13 +75,11 @@ impl Observations {
             let help = "pass an audit log in a JSON format that docs/audit-logs.md lists; for other text use --log";
             return Err(Failure::new(format!("{label} holds no audit event"), help));
         }
-        if tally.understood == 0 {
-            self.notes.push(format!("{label} holds no \"is forbidden\" message about a ServiceAccount."));
-        }
         if let Some(first) = tally.first_malformed {
             let skipped = text::count(tally.malformed, "malformed line");
             self.notes.push(format!("{label}: skipped {skipped}, the first at line {first}."));
         }
+        self.logs.push(Log { label: label.to_owned(), accounts: tally.accounts });
         Ok(())
     }
 
@@ -90,6 +98,7 @@ impl Observations {
                 Reading::Event(requests) => {
                     tally.understood += 1;
                     for (account, request) in requests {
+                        tally.accounts.insert(account.clone());
                         self.requests.add(account, request, LogKind::Audit, &location)?;
                     }
                 }
@@ -110,6 +119,7 @@ impl Observations {
             }
             for (account, request) in forbidden::read(&String::from_utf8_lossy(&line)) {
                 tally.understood += 1;
+                tally.accounts.insert(account.clone());
                 self.requests.add(account, request, LogKind::Text, &location)?;
             }
             line.clear();
