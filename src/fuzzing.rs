@@ -81,7 +81,7 @@ fn evaluate_script(input: &[u8]) {
     let release = Release::new("demo", "apps", &[Arc::new(Document::from_value(pod, origin()))], &[]);
     let revision = Revision { release: &release, policy: &Policy::default() };
     for workload in release.workloads() {
-        needs::of_workload(&workload, revision, &EXTERNAL.profiles).ok();
+        needs::of_workload(&workload, revision, &EXTERNAL.profiles, None).ok();
     }
 }
 

@@ -51,3 +51,26 @@ pub const PROFILE_DEPTH: usize = 64;
 pub const LOG_LINE_BYTES: usize = 8 * MIB;
 /// What is kept from logs: 10 for each account's verb on a resource, and 1 for each further namespace or name.
 pub const LOG_REQUESTS: usize = 500_000;
+/// Files and folders below a Go source folder, without those that are skipped.
+pub const GO_TREE_ENTRIES: usize = 500_000;
+pub const GO_MAINS: usize = 2_000;
+/// The packages that one binary imports from its own source.
+pub const GO_PROGRAM_BYTES: usize = 128 * MIB;
+/// A larger Go file is a gap.
+pub const GO_FILE_BYTES: usize = 4 * MIB;
+/// Nested Go statements, expressions and types. What lies deeper is a gap.
+pub const GO_DEPTH: usize = 250;
+/// Steps that the parser may spend on syntax errors in one Go file. After that the file is a gap.
+pub const GO_RECOVERY_STEPS: usize = 50_000;
+/// Calls, blocks and expressions in progress at once. A deeper call is followed later, without its results.
+pub const GO_CALL_DEPTH: usize = 1_000;
+pub const GO_STACK_BYTES: usize = 64 * MIB;
+/// Different argument lists that one Go function is followed with. Further ones are pooled.
+pub const GO_CONTEXTS: usize = 48;
+/// Expressions in one pass over a program. After that all calls are pooled, which is a gap.
+pub const GO_STEPS: usize = 20_000_000;
+pub const GO_PASSES: usize = 7;
+/// Types that one method call is tried on.
+pub const GO_RECEIVERS: usize = 512;
+/// Single permissions of one marker or `PolicyRule` literal.
+pub const GO_RULE_PERMISSIONS: usize = 2_000;

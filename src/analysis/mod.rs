@@ -30,6 +30,7 @@ use crate::render::{ValuePath, Values};
 #[derive(Debug, Default)]
 pub struct ExternalFacts {
     pub profiles: Profiles,
+    pub source: Option<needs::go::ChartSource>,
     pub declarations: Vec<Declaration>,
     pub observations: Vec<Arc<Observations>>,
     pub admission: admission::Settings,
@@ -63,7 +64,8 @@ impl ReleaseAnalysis {
         }
         let (mut needed, mut granted) = (0, 0);
         for workload in release.workloads() {
-            let (mut derived, helm_runs) = needs::of_workload(&workload, revision, &external.profiles)?;
+            let (mut derived, helm_runs) =
+                needs::of_workload(&workload, revision, &external.profiles, external.source.as_ref())?;
             needed += derived.needs.len();
             Failure::past(limits::NEEDS, needed, "needs")?;
             let has_token = usage::mounts_token(&workload, &release);

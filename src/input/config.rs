@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::source::SourceSpec;
 use crate::admission;
 use crate::audit::{Suppression, SuppressionSpec};
 use crate::checks::{self, Severity};
@@ -50,6 +51,8 @@ pub struct Spec {
     pub with: Vec<PathBuf>,
     #[serde(default)]
     pub admission: admission::Settings,
+    #[serde(default)]
+    pub source: SourceSpec,
     /// What each account needs, by `NAMESPACE/NAME` or by name alone.
     #[serde(default)]
     accounts: IndexMap<String, AccountSpec>,
@@ -131,10 +134,11 @@ impl Config {
         {
             crate::boundary::check(&folder, &folder.join(file))?;
         }
+        spec.source.path.iter().try_for_each(|path| crate::boundary::check(&folder, &folder.join(path)))?;
         Ok(Self { spec, label: label.to_owned(), folder, content, lines: yaml::lines(&written) })
     }
 
-    fn locate(&self, pointer: &str) -> Location {
+    pub fn locate(&self, pointer: &str) -> Location {
         Location { file: self.label.as_str().into(), line: self.lines.get(pointer).copied().unwrap_or(1) }
     }
 

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::config::{Config, FILE_NAME};
 use super::options::Options;
 use super::paths::{Input, classify};
+use super::source::{SourceFolder, Sources};
 use super::{EvidenceUse, skipped};
 use crate::analysis::ExternalFacts;
 use crate::audit::{Job, Source, Target};
@@ -18,6 +19,7 @@ use crate::error::{Failure, Result};
 use crate::manifest::{Document, Location, Release, read_manifests};
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Mode};
+use crate::needs::go::ChartSource;
 use crate::needs::{Declaration, LogKind, Observations, Profiles};
 use crate::render::{Chart, Helm, RenderOptions, Renderer, UserValues, ValuesFile};
 use crate::text;
@@ -38,6 +40,7 @@ pub struct Jobs<'a> {
     pub(super) user: UserValues,
     cluster: Vec<Arc<Document>>,
     observations: Arc<Observations>,
+    sources: Sources,
     progress: ProgressBar,
 }
 
@@ -88,6 +91,7 @@ impl<'a> Jobs<'a> {
             cluster: read_all(&options.with, Path::new(""))?,
             observations: observe(&options.audit_log, &options.log, Path::new(""))?,
             progress: ProgressBar::new(0).with_style(look).with_finish(ProgressFinish::AndClear),
+            sources: Sources::default(),
             options,
             user,
         })
@@ -106,6 +110,7 @@ impl<'a> Jobs<'a> {
             user,
             cluster,
             observations,
+            sources: self.sources.clone(),
             progress,
         }
     }
@@ -215,6 +220,10 @@ impl<'a> Jobs<'a> {
                 (Source::Chart(Box::new(Renderer::new(self.helm.clone(), chart, render)?)), declared)
             }
         };
+        if let Some(folder) = SourceFolder::of(input, options, config) {
+            let chart_name = external.chart_name.clone();
+            external.source = self.sources.open(&folder, config)?.map(|source| ChartSource { chart_name, ..source });
+        }
         let cluster = [self.cluster.clone(), read_all(&spec.with, folder)?].concat();
         let explore =
             ExploreSpec { max_renders: options.max_renders.or(spec.explore.max_renders), ..spec.explore.clone() };
@@ -251,6 +260,7 @@ impl<'a> Jobs<'a> {
                 observe(&config.spec.audit_logs, &config.spec.logs, &config.folder)?,
             ],
             admission: self.options.admission.or(&config.spec.admission, kube_version.map(String::as_str)),
+            source: None,
             chart_name: String::new(),
         })
     }

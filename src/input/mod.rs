@@ -8,6 +8,7 @@ mod options;
 pub mod paths;
 pub mod revision;
 pub mod skipped;
+mod source;
 
 pub use config::Config;
 pub use evidence::EvidenceUse;

@@ -51,6 +51,12 @@ pub struct Options {
     /// Manifests that the cluster already has: roles, CRDs, namespaces, policies
     #[arg(long, value_name = "PATH", help_heading = "The cluster")]
     pub with: Vec<PathBuf>,
+    /// The application's Go source [default: the chart's repository]
+    #[arg(long, value_name = "DIR", help_heading = "Evidence")]
+    pub source: Option<PathBuf>,
+    /// Read no Go source
+    #[arg(long, conflicts_with = "source", help_heading = "Evidence")]
+    pub no_source: bool,
     /// The application's own generated role, such as kubebuilder's role.yaml: all that the account needs
     #[arg(long, value_name = "ACCOUNT=FILE", value_parser = account_and_file, help_heading = "Evidence")]
     pub app_role: Vec<(String, PathBuf)>,
@@ -79,6 +85,7 @@ impl Options {
         let texts = texts.into_iter().filter_map(|(flag, value)| Some((flag, value.clone()?)));
         let lists = [
             ("--config", self.config.as_slice()),
+            ("--source", self.source.as_slice()),
             ("--with", &self.with),
             ("--audit-log", &self.audit_log),
             ("--log", &self.log),
@@ -90,6 +97,7 @@ impl Options {
         let versions = self.api_versions.iter().map(|version| ("--api-versions", version.clone()));
         words
             .extend(texts.chain(paths).chain(roles).chain(versions).flat_map(|(flag, value)| [flag.to_owned(), value]));
+        words.extend(self.no_source.then(|| "--no-source".to_owned()));
         words.extend(self.admission.flags());
         words.extend(user.args());
         words

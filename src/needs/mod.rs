@@ -4,6 +4,7 @@ mod call;
 mod container;
 mod declared;
 mod flags;
+pub mod go;
 pub mod granting;
 pub mod helm;
 mod http;

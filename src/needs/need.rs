@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::go::{MatchedProgram, SourceUse};
 use crate::manifest::{Location, ObjectRef};
 use crate::rbac::{Grant, Grants, Permission};
 
@@ -44,6 +45,8 @@ pub enum Purpose {
     Watch,
     /// Helm asks this only once another version of the chart adds or drops an object.
     LaterVersion,
+    /// The Go source of the program shows it.
+    Source(SourceUse),
     /// As it continues "ASKER needs it ...": "for --resources=roles", "to wait for the Deployment".
     /// It never quotes a whole command line, which may hold a secret.
     Described(String),
@@ -69,6 +72,7 @@ impl fmt::Display for Purpose {
             Self::GrantBinding => "to write a binding, since the API server lets nobody grant what they do not hold",
             Self::Watch => "for Helm 4's status watcher, which reads the whole kind and cannot be pinned by name",
             Self::LaterVersion => "when a later version adds or drops an object",
+            Self::Source(usage) => return usage.fmt(f),
             Self::Described(words) => words,
         })
     }
@@ -126,6 +130,11 @@ impl Need {
         matches!(self.purpose, Purpose::GrantRole | Purpose::GrantBinding)
     }
 
+    /// How the program's Go source shows this need, if that is where it comes from.
+    pub fn source_use(&self) -> Option<&SourceUse> {
+        if let Purpose::Source(usage) = &self.purpose { Some(usage) } else { None }
+    }
+
     pub fn is_served_by(&self, grant: &Grant) -> bool {
         match self.matching {
             Matching::Request => grant.allows(&self.permission),
@@ -158,11 +167,19 @@ pub struct Gap {
     /// A whole program that we know nothing about, rather than a detail of one that we do know.
     #[serde(skip)]
     pub opaque: bool,
+    /// The program was read from its source, which never shows all that it does.
+    #[serde(skip)]
+    pub program: Option<MatchedProgram>,
 }
 
 impl Gap {
     pub fn new(reason: impl Into<String>, location: Location) -> Self {
-        Self { reason: reason.into(), location, opaque: false }
+        Self { reason: reason.into(), location, opaque: false, program: None }
+    }
+
+    pub fn of_program(program: MatchedProgram, location: Location) -> Self {
+        let reason = format!("{program}; source does not show what every library asks for");
+        Self { program: Some(program), ..Self::new(reason, location) }
     }
 
     pub fn opaque(reason: impl Into<String>, location: Location) -> Self {

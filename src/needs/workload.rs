@@ -1,13 +1,21 @@
 //! Sends each program of a workload to the source of needs that knows it.
 
+use std::collections::HashSet;
+
+use super::go::ChartSource;
 use super::helm::{self, HelmRun, NotARun, Revision};
-use super::{Container, Derived, Gap, Profiles, http, kubectl, shell};
+use super::{Call, Container, Derived, Gap, Need, Profiles, http, kubectl, shell};
 use crate::error::{Failure, Result};
 use crate::limits;
 use crate::manifest::Workload;
 
 /// The needs of a workload, and the Helm commands among its calls.
-pub fn of_workload(workload: &Workload, revision: Revision, profiles: &Profiles) -> Result<(Derived, Vec<HelmRun>)> {
+pub fn of_workload(
+    workload: &Workload,
+    revision: Revision,
+    profiles: &Profiles,
+    source: Option<&ChartSource>,
+) -> Result<(Derived, Vec<HelmRun>)> {
     let (mut derived, mut runs) = (Derived::default(), Vec::new());
     for container in Container::all_of(revision.release, workload) {
         let trace = shell::trace(&container)?;
@@ -25,20 +33,65 @@ pub fn of_workload(workload: &Workload, revision: Revision, profiles: &Profiles)
                 },
                 Some("kubectl" | "oc") => derived.absorb(kubectl::needs(call, &container)),
                 Some("curl" | "wget") => derived.absorb(http::needs(call, &container)),
-                program => {
-                    match profiles.needs(call, &container).or_else(|| kubectl::needs_if_kubectl(call, &container)) {
-                        Some(known) => derived.absorb(known),
-                        None => {
-                            let what =
-                                program.map_or("the image".to_owned(), |program| format!("`{program}` in the image"));
-                            let reason = format!("{what} {} has no profile", container.image.repository);
-                            derived.gaps.push(Gap::opaque(reason, call.location.clone()));
-                        }
-                    }
-                }
+                _ => derived.absorb(of_program(call, &container, revision, profiles, source)?),
             }
             Failure::past(limits::NEEDS, derived.needs.len(), "needs in one workload")?;
         }
     }
     Ok((derived, runs))
+}
+
+/// The needs of a program that is not Helm, kubectl or curl: from its profile, its Go source, or both.
+fn of_program(
+    call: &Call,
+    container: &Container,
+    revision: Revision,
+    profiles: &Profiles,
+    source: Option<&ChartSource>,
+) -> Result<Derived> {
+    let known = profiles.needs(call, container).or_else(|| kubectl::needs_if_kubectl(call, container));
+    let is_only_stranger = || !is_described(known.as_ref()) && !has_other_unknown_image(container, profiles);
+    let read = source.map(|source| source.needs(call, container, revision, is_only_stranger)).transpose()?.flatten();
+    Ok(match (known, read) {
+        (Some(known), Some(read)) => with_source(known, read),
+        (Some(derived), None) | (None, Some(derived)) => derived,
+        (None, None) => {
+            let what =
+                call.program.as_ref().map_or("the image".to_owned(), |program| format!("`{program}` in the image"));
+            let reason = format!("{what} {} has no profile", container.image.repository);
+            Derived { needs: Vec::new(), gaps: vec![Gap::opaque(reason, call.location.clone())] }
+        }
+    })
+}
+
+/// Whether a profile describes the whole program, and does not just guess at a flag.
+fn is_described(known: Option<&Derived>) -> bool {
+    known.is_some_and(|known| known.gaps.is_empty())
+}
+
+fn has_other_unknown_image(container: &Container, profiles: &Profiles) -> bool {
+    let is_unknown = |other: &Container| {
+        let calls = shell::trace(other).map(|trace| trace.calls).unwrap_or_default();
+        let is_tool =
+            |call: &&Call| matches!(call.program.as_deref(), Some("helm" | "kubectl" | "oc" | "curl" | "wget"));
+        calls.iter().filter(|call| !is_tool(call)).any(|call| !is_described(profiles.needs(call, other).as_ref()))
+    };
+    container.release.workloads().into_iter().any(|workload| {
+        Container::all_of(container.release, &workload)
+            .any(|it| it.image.repository != container.image.repository && is_unknown(&it))
+    })
+}
+
+/// A profile knows the program's modes, so it has the last word on the resources that it names.
+fn with_source(mut known: Derived, mut read: Derived) -> Derived {
+    let resource = |need: &Need| (need.permission.api_group.clone(), need.permission.resource.clone());
+    let named: HashSet<_> = known.needs.iter().map(resource).collect();
+    read.needs.retain(|need| !named.contains(&resource(need)));
+    if is_described(Some(&known)) {
+        read.gaps.retain(|gap| gap.program.is_some());
+    } else if read.gaps.iter().any(|gap| gap.program.is_some()) {
+        known.gaps.clear();
+    }
+    known.absorb(read);
+    known
 }

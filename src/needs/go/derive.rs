@@ -1,0 +1,176 @@
+//! Turns the requests that one container's program reaches into needs.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::behaviour::{Behaviour, Demand, Idiom, Request, Setting, Unresolved};
+use super::library::SettingSource;
+use super::resources::{Resolver, Resource};
+use super::running::Reach;
+use crate::manifest::{Catalog, Location};
+use crate::needs::{Derived, Gap, Matching, Need, Purpose, Refusal};
+use crate::rbac::{Grant, Grants, Permission};
+
+const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+
+/// How the source shows a need.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceUse {
+    pub idiom: Idiom,
+    /// The call of the client, if that lies in a wrapper.
+    pub wrapper: Option<Location>,
+    /// The flag or variable that would turn the call on, which this container leaves at its default.
+    pub switch: Option<String>,
+}
+
+impl fmt::Display for SourceUse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.idiom {
+            Idiom::Call => "for a call",
+            Idiom::CachedRead => "for a read from the manager's cache",
+            Idiom::Informer => "for an informer",
+            Idiom::Watch => "for a controller's watch",
+            Idiom::LeaderElection => "for leader election",
+            Idiom::Event => "to record events",
+            Idiom::DelegatedAuth => "to check the callers of its own server",
+            Idiom::Library => "for a library's calls",
+            Idiom::Marker => "according to a +kubebuilder:rbac marker",
+            Idiom::PolicyRule => "to grant it in a role",
+            Idiom::OwnerReference => "to set an owner reference, on clusters that check those",
+        })?;
+        self.wrapper.iter().try_for_each(|wrapper| write!(f, " through {wrapper}"))?;
+        self.switch.iter().try_for_each(|switch| write!(f, ", once {switch} is changed"))
+    }
+}
+
+/// One program, as one account runs it.
+pub struct Run<'a> {
+    pub behaviour: &'a Behaviour,
+    pub reach: Vec<Reach>,
+    pub asker: String,
+    pub namespace: &'a str,
+    pub grants: &'a Grants,
+    pub catalog: &'a Catalog,
+}
+
+impl Run<'_> {
+    pub fn derive(&self) -> Derived {
+        let unresolved = self.behaviour.unresolved.iter().filter(|(_, nodes)| self.best(*nodes) != Reach::Never);
+        let gaps = unresolved.map(|((location, what), _)| Gap::new(reason(what), location.clone())).collect();
+        let requests = self.requests();
+        let writes_roles = requests.iter().any(|(permission, (request, ..))| {
+            let is_role = permission.api_group == RBAC_GROUP && permission.resource.ends_with("roles");
+            is_role && request.idiom.is_call() && matches!(&*permission.verb, "create" | "update" | "patch")
+        });
+        let wanted =
+            requests.into_iter().filter(|(_, (request, ..))| writes_roles || request.idiom != Idiom::PolicyRule);
+        let needs = wanted
+            .flat_map(|(permission, (request, reach, resource))| self.needs(permission, request, reach, &resource));
+        Derived { needs: needs.collect(), gaps }
+    }
+
+    fn best<'n>(&self, nodes: impl IntoIterator<Item = &'n usize>) -> Reach {
+        nodes.into_iter().map(|node| self.reach[*node]).min().unwrap_or(Reach::Never)
+    }
+
+    /// For each permission, the request that is the best evidence of it.
+    fn requests(&self) -> BTreeMap<Permission, (&Request, Reach, Resource)> {
+        let resolver = Resolver::new(self.catalog, &self.behaviour.kinds, self.grants);
+        let (mut resolved, mut best) = (HashMap::new(), BTreeMap::new());
+        for (request, nodes) in &self.behaviour.requests {
+            let (target, reach) = (&request.target, self.best(nodes));
+            if reach == Reach::Never {
+                continue;
+            }
+            let Some(resource) = resolved.entry(target).or_insert_with(|| resolver.resolve(target)) else { continue };
+            let path = [Some(resource.plural.clone()), target.subresource.as_ref().map(|it| it.to_lowercase())];
+            let namespace = target.namespace.as_deref().filter(|_| !resource.is_cluster_scoped);
+            let permission =
+                Permission::new(&request.verb, &resource.group, &path.iter().flatten().join("/")).within(namespace);
+            // A wildcard in a marker says nothing of what is called.
+            let is_better = |known: &(&Request, Reach, _)| rank(request, reach) < rank(known.0, known.1);
+            if !permission.has_wildcard() && best.get(&permission).is_none_or(is_better) {
+                best.insert(permission, (request, reach, resource.clone()));
+            }
+        }
+        best
+    }
+
+    fn needs(&self, permission: Permission, request: &Request, reach: Reach, resource: &Resource) -> Vec<Need> {
+        let switch =
+            if let Reach::Dormant(index) = reach { Some(spell(&self.behaviour.settings[index].0)) } else { None };
+        let purpose = Purpose::Source(SourceUse { idiom: request.idiom, wrapper: request.wrapper.clone(), switch });
+        let refusal = match request.idiom {
+            _ if request.demand == Demand::Possible || resource.is_retired => Refusal::Tolerated,
+            Idiom::Event => Refusal::Silent,
+            Idiom::CachedRead | Idiom::Informer | Idiom::Watch | Idiom::LeaderElection => Refusal::Stalls,
+            _ => Refusal::Fails,
+        };
+        let need = |namespace: Option<&str>| {
+            let permission = permission.clone().within(namespace);
+            Need {
+                refusal,
+                matching: Matching::SomeName,
+                alternatives: alternatives(request, &permission),
+                guessed: resource.is_guess,
+                ..Need::new(permission, &self.asker, purpose.clone(), request.location.clone())
+            }
+        };
+        if resource.is_cluster_scoped || permission.namespace.is_some() {
+            return vec![need(permission.namespace.as_deref())];
+        }
+        // The source seldom says in which namespace it works, so the need lies wherever the chart grants it.
+        let usual =
+            if request.idiom == Idiom::LeaderElection || self.is_confined() { Some(self.namespace) } else { None };
+        let first = need(usual);
+        if first.is_met(self.grants) && !self.is_confined() {
+            return vec![first];
+        }
+        let scopes = self.grants.iter().map(Grant::namespace).unique();
+        let met: Vec<_> =
+            scopes.flatten().map(|scope| need(Some(scope))).filter(|need| need.is_met(self.grants)).collect();
+        if met.is_empty() { vec![first] } else { met }
+    }
+
+    /// Whether the chart binds the account in single namespaces only.
+    fn is_confined(&self) -> bool {
+        let own = || self.grants.iter().filter(|grant| grant.is_from_release());
+        own().next().is_some() && own().all(|grant| grant.namespace().is_some())
+    }
+}
+
+/// The lowest is the best evidence.
+fn rank(request: &Request, reach: Reach) -> impl Ord {
+    (
+        request.demand == Demand::Possible,
+        !request.idiom.is_call(),
+        reach != Reach::Runs,
+        request.demand,
+        request.idiom,
+        request.wrapper.is_some(),
+    )
+}
+
+fn alternatives(request: &Request, permission: &Permission) -> Vec<Vec<Permission>> {
+    let escalate = |roles| vec![Permission::new("escalate", RBAC_GROUP, roles).within(permission.namespace.as_deref())];
+    match (request.demand, request.idiom) {
+        (Demand::VerbOrCache, _) => vec![vec![permission.with_verb("list"), permission.with_verb("watch")]],
+        (_, Idiom::PolicyRule) => vec![escalate("roles"), escalate("clusterroles")],
+        _ => Vec::new(),
+    }
+}
+
+fn spell(setting: &Setting) -> String {
+    if setting.source == SettingSource::Flag { format!("--{}", setting.name) } else { format!("${}", setting.name) }
+}
+
+fn reason(what: &Unresolved) -> String {
+    match what {
+        Unresolved::Kind(method) => format!("the kind in this call of `{method}` is only known at run time"),
+        Unresolved::Library(function) => format!("`{function}` may make requests of its own"),
+        Unresolved::Syntax => "some of this Go file could not be read".to_owned(),
+        Unresolved::Budget => "the program is too large to follow each call apart".to_owned(),
+    }
+}

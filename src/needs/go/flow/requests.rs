@@ -1,0 +1,200 @@
+//! Records the requests that a call makes.
+
+use itertools::{Itertools, iproduct};
+
+use super::foreign::Operands;
+use super::memory::Place;
+use super::value::{Handle, Value};
+use super::{Landmark, Machine};
+use crate::limits;
+use crate::manifest::Location;
+use crate::needs::go::behaviour::{Demand, Idiom, Node, Request, Target, Unresolved};
+use crate::needs::go::library::{Fact, FixedRequest, LIBRARY, Lock, RuleFields};
+
+/// Where a client's reads go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reads {
+    Cache,
+    Server,
+    Either,
+}
+
+impl<'a> Machine<'a> {
+    pub fn record(
+        &mut self,
+        fact: &'static Fact,
+        name: &str,
+        handles: &[Handle<'a>],
+        receiver: Option<Value<'a>>,
+        operands: &Operands<'a>,
+    ) {
+        let location = self.location(operands.line);
+        let start = match &fact.when {
+            Some(condition) => operands.get(condition).and_then(|values| self.branches_on(&values).yes),
+            None => Some(self.frame.here),
+        };
+        let Some(node) = start else { return };
+        if fact.makes_other_requests {
+            self.unresolved_at(location.clone(), Unresolved::Library(name.to_owned()), node);
+        }
+        for request in &fact.requests {
+            self.record_fixed(request, fact.idiom, &location, node);
+        }
+        if let Some(lock) = &fact.lock {
+            self.record_lock(lock, operands, node);
+        }
+        if let Some(fields) = &fact.rule {
+            self.record_rule(fields, operands);
+        }
+        if fact.verbs.is_empty() && fact.reads.is_none() {
+            return;
+        }
+        let clients = if fact.client.is_some() {
+            operands.optional(fact.client.as_ref()).best()
+        } else {
+            receiver.into_iter().collect()
+        };
+        let roles: Vec<_> =
+            clients.iter().filter_map(|client| self.memory.handle_of(client)).map(|it| it.role).collect();
+        for &handle in handles.iter().filter(|handle| handle.role != "source") {
+            if handle.target.name().is_some() && handle.target.subresource != Some("*") {
+                self.pass.resolved.insert(location.clone());
+                self.record_on(fact, handle, &roles, &location);
+            } else if !fact.if_resolved && fact.idiom.is_call() {
+                self.record_unresolved(name, location.clone());
+            }
+        }
+    }
+
+    fn record_unresolved(&mut self, name: &str, location: Location) {
+        let what = Unresolved::Kind(name.to_owned());
+        if self.frame.is_speculative {
+            self.pass.doubtful.push((location, what, self.frame.here));
+        } else {
+            self.unresolved_at(location, what, self.frame.here);
+        }
+    }
+
+    fn record_on(&mut self, fact: &'static Fact, handle: Handle<'a>, client_roles: &[&str], call: &Location) {
+        let mut verbs: Vec<_> = fact.verbs.iter().map(|verb| (verb.as_str(), Demand::Required, fact.idiom)).collect();
+        if let Some(verb) = fact.reads.as_deref() {
+            let cache = |demand| ["list", "watch"].map(|verb| (verb, demand, Idiom::CachedRead));
+            match self.reads(client_roles, handle) {
+                Reads::Server => verbs.push((verb, Demand::Required, Idiom::Call)),
+                Reads::Cache => verbs.extend(cache(Demand::Required).into_iter().chain([(
+                    verb,
+                    Demand::Possible,
+                    Idiom::CachedRead,
+                )])),
+                Reads::Either => {
+                    verbs.extend(cache(Demand::Possible).into_iter().chain([(verb, Demand::VerbOrCache, Idiom::Call)]))
+                }
+            }
+        }
+        let location = self.where_chosen(handle.target).unwrap_or_else(|| call.clone());
+        let wrapper = Some(call.clone()).filter(|call| *call != location);
+        for (verb, demand, idiom) in verbs {
+            let (location, wrapper) = (location.clone(), wrapper.clone());
+            let request =
+                Request { verb: verb.to_owned(), target: handle.target.owned(), demand, idiom, location, wrapper };
+            self.pass.behaviour.requests.entry(request).or_default().insert(self.frame.here);
+        }
+    }
+
+    fn reads(&mut self, client_roles: &[&str], object: Handle<'a>) -> Reads {
+        let mut lists = |place| {
+            let kinds: Vec<_> = self.memory.read(place).iter().filter_map(|value| self.object(value)).collect();
+            kinds.iter().any(|kind| kind.target.kind == object.target.kind)
+        };
+        let (is_uncached, may_be_uncached) = (lists(Place::Uncached), lists(Place::MaybeUncached));
+        match client_roles.iter().all_equal_value().ok().copied() {
+            Some("cache") => Reads::Cache,
+            Some("direct-client") => Reads::Server,
+            // The manager's client can be told to cache unstructured objects, but does not by default.
+            Some("cached-client")
+                if may_be_uncached || self.memory.may_bypass_cache || object.role == "unstructured" =>
+            {
+                Reads::Either
+            }
+            Some("cached-client") if is_uncached => Reads::Server,
+            Some("cached-client") => Reads::Cache,
+            _ => Reads::Either,
+        }
+    }
+
+    /// The outermost of the calls in progress that hand this kind down to here.
+    fn where_chosen(&mut self, target: Target<&'a str>) -> Option<Location> {
+        let mut location = None;
+        let is_same = |name: &str| Some(name) == target.name() || name.strip_suffix("List") == target.name();
+        for index in (0..self.pass.callers.len()).rev() {
+            let chosen = self.pass.callers[index].chosen.clone();
+            let mut names = chosen.iter().filter_map(|value| self.object(value)?.target.name());
+            if !names.any(is_same) || self.pass.callers[index].location.line == 0 {
+                break;
+            }
+            location = Some(self.pass.callers[index].location.clone());
+        }
+        location
+    }
+
+    fn record_fixed(&mut self, request: &FixedRequest, idiom: Idiom, location: &Location, node: Node) {
+        for verb in &request.verbs {
+            self.record_written(verb, &request.group, &request.resource, idiom, location, node);
+        }
+    }
+
+    fn record_written(
+        &mut self,
+        verb: &str,
+        group: &str,
+        resource: &str,
+        idiom: Idiom,
+        location: &Location,
+        node: Node,
+    ) {
+        let (plural, subresource) =
+            resource.split_once('/').map_or((resource, None), |(plural, rest)| (plural, Some(rest)));
+        let target = Target { group: Some(group), plural: Some(plural), subresource, ..Target::default() }.owned();
+        let location = location.clone();
+        let request =
+            Request { verb: verb.to_owned(), target, demand: Demand::Required, idiom, location, wrapper: None };
+        self.pass.behaviour.requests.entry(request).or_default().insert(node);
+    }
+
+    fn record_lock(&mut self, lock: &Lock, operands: &Operands<'a>, node: Node) {
+        let name = |value| match value {
+            Value::Text(name) | Value::Foreign(_, name) => Some(name),
+            Value::Setting(index) => self.memory.settings[index],
+            _ => None,
+        };
+        let named = operands.optional(lock.from.as_ref()).iter().filter_map(name).exactly_one().ok();
+        let name = named.unwrap_or(&lock.default).to_lowercase();
+        for (_, request) in LIBRARY.conventions.locks.iter().filter(|(word, _)| name.contains(*word)) {
+            self.record_fixed(request, Idiom::LeaderElection, &self.location(operands.line), node);
+        }
+    }
+
+    fn record_rule(&mut self, fields: &RuleFields, operands: &Operands<'a>) {
+        let [groups, resources, verbs] = [&fields.groups, &fields.resources, &fields.verbs]
+            .map(|field| operands.optional(Some(field)).texts().collect_vec());
+        let location = self.location(operands.line);
+        for (group, resource, verb) in iproduct!(groups, resources, verbs).take(limits::GO_RULE_PERMISSIONS) {
+            self.record_written(verb, group, resource, Idiom::PolicyRule, &location, self.frame.here);
+        }
+    }
+
+    /// A marker counts if some code of its file runs. In a file of comments alone, it counts if its package is used.
+    pub fn record_markers(&mut self) {
+        for (id, file) in self.program.files.iter().enumerate().filter(|(_, file)| !file.syntax.markers.is_empty()) {
+            let has_code = file.syntax.functions.iter().any(|it| it.is_code());
+            let node = self.landmark(if has_code { Landmark::File(id) } else { Landmark::Package(file.package) });
+            for marker in &file.syntax.markers {
+                let location = Location { file: file.syntax.path.clone(), line: marker.line };
+                let all = iproduct!(&marker.groups, &marker.resources, &marker.verbs).take(limits::GO_RULE_PERMISSIONS);
+                all.for_each(|(group, resource, verb)| {
+                    self.record_written(verb, group, resource, Idiom::Marker, &location, node)
+                });
+            }
+        }
+    }
+}
