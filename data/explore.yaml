@@ -30,3 +30,27 @@ switchPattern: '(?i)^(enabled?|create|install|use[A-Z]\w*)$|enabled?$|^(enable|c
 listPattern: '(?i)(rules|subjects|verbs|resources|groups|names)$'
 # A value whose last key matches names a namespace, or lists some.
 namespacePattern: '(?i)namespaces?(override|name)?$'
+
+# A label whose key has this in it adds a ClusterRole's rules to another role.
+aggregationLabel: aggregate-to
+# Template text that matches is RBAC, even where the conditions around it cannot be followed.
+grantTextPattern: '\b(verbs|roleRef|subjects|aggregationRule)"?:'
+# Text that matches may call the API server. Other data of a ConfigMap or Secret is taken for settings.
+clientPattern: '\b(kubectl|helm|oc)\s+[a-z"$-]|\bkubernetes\.default\b|KUBERNETES_SERVICE_HOST'
+
+# A made-up entry for each list of an RBAC object. None grants anything real.
+placeholders:
+  rules: {apiGroups: [example.com], resources: [examples], verbs: [get]}
+  subjects: {apiGroup: rbac.authorization.k8s.io, kind: User, name: example}
+  verbs: get
+  apiGroups: example.com
+  resources: examples
+  nonResourceURLs: /example
+  clusterRoleSelectors: {matchLabels: {example.com/example: "true"}}
+  # A whole object, in a list such as `extraObjects`.
+  objects: {apiVersion: v1, kind: ConfigMap, metadata: {name: example}}
+
+# `audit` tries no Kubernetes version below 1.N. `diff` does, to reach a changed line.
+oldestExploredMinor: 16
+# Below 1.N today's images may not run at all, so only excess is reported there.
+oldestPlausibleMinor: 25

@@ -206,7 +206,7 @@ impl<'a> Jobs<'a> {
                 if chart.is_library && !is_named {
                     return Ok(None);
                 }
-                let base = spec.base.load(&chart, folder)?;
+                let base = spec.base.load(&chart, folder)?.with(&options.assumptions());
                 let declared = match options.matrix {
                     Mode::None => Declared::single(&base),
                     _ if spec.matrix.is_empty() => Declared::from_ci_folder(&chart, &base)?,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::admission;
 use crate::matrix::Mode;
+use crate::render::Overlay;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Rendering")]
@@ -27,14 +28,20 @@ pub struct Options {
     #[arg(long, value_name = "NAME")]
     pub release: Option<String>,
     /// The release's namespace [default: default]
-    #[arg(short, long)]
+    #[arg(short, long, overrides_with = "namespace")]
     pub namespace: Option<String>,
     /// The Kubernetes version that templates see [default: 1.34.0]
-    #[arg(long, value_name = "VERSION")]
+    #[arg(long, value_name = "VERSION", overrides_with = "kube_version")]
     pub kube_version: Option<String>,
     /// API versions that templates see
     #[arg(short, long, value_name = "GROUP/VERSION", value_delimiter = ',')]
     pub api_versions: Vec<String>,
+    /// API versions that the cluster lacks
+    #[arg(long, value_name = "GROUP/VERSION", value_delimiter = ',')]
+    pub absent_api_versions: Vec<String>,
+    /// What every render takes as given
+    #[arg(long, value_name = "STATE", value_delimiter = ',')]
+    pub assume: Vec<Assumption>,
     /// Which variants to render
     #[arg(long, value_name = "MODE", default_value = "auto")]
     pub matrix: Mode,
@@ -70,6 +77,14 @@ pub struct Options {
     pub admission: admission::Settings,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Assumption {
+    /// The release is being upgraded, and not installed
+    Upgrade,
+    /// Each `lookup` finds an object
+    LookupsFound,
+}
+
 fn account_and_file(text: &str) -> Result<(String, PathBuf), String> {
     let (account, file) =
         text.split_once('=').ok_or("write ACCOUNT=FILE, as in apps/operator=config/rbac/role.yaml")?;
@@ -77,6 +92,16 @@ fn account_and_file(text: &str) -> Result<(String, PathBuf), String> {
 }
 
 impl Options {
+    /// What the flags say of the cluster and the release, beyond what Helm's own flags can.
+    pub fn assumptions(&self) -> Overlay {
+        Overlay {
+            absent_api_versions: self.absent_api_versions.iter().cloned().collect(),
+            is_upgrade: self.assume.contains(&Assumption::Upgrade),
+            lookups_found: self.assume.contains(&Assumption::LookupsFound),
+            ..Overlay::default()
+        }
+    }
+
     /// The start of a command that renders `input` once as this run does. Values on the command line may be
     /// secret, so they are masked as a variant's are.
     pub fn reproduction(&self, input: &str, user: &crate::render::UserValues) -> Vec<String> {
@@ -98,6 +123,7 @@ impl Options {
         words
             .extend(texts.chain(paths).chain(roles).chain(versions).flat_map(|(flag, value)| [flag.to_owned(), value]));
         words.extend(self.no_source.then(|| "--no-source".to_owned()));
+        words.extend(self.assumptions().args());
         words.extend(self.admission.flags());
         words.extend(user.args());
         words

@@ -30,6 +30,16 @@ pub struct OverlaySpec {
     set: Map<String, Value>,
     /// Added to `.Capabilities.APIVersions`.
     api_versions: Vec<String>,
+    /// Taken out of `.Capabilities.APIVersions`.
+    absent_api_versions: Vec<String>,
+    /// The Kubernetes version, in place of the audit's.
+    kube_version: Option<String>,
+    /// The release namespace, in place of the audit's.
+    namespace: Option<String>,
+    /// Renders an upgrade of the release, and not its install.
+    upgrade: bool,
+    /// Lets every `lookup` find a stand-in object.
+    lookups_found: bool,
 }
 
 /// A state by axis name.
@@ -66,6 +76,11 @@ impl OverlaySpec {
             files: in_chart.chain(self.values_files.iter().map(|file| read(folder.join(file)))).try_collect()?,
             sets: nested.chain(self.set.iter().map(|(path, value)| (ValuePath::parse(path), value.clone()))).collect(),
             api_versions: self.api_versions.iter().cloned().collect(),
+            absent_api_versions: self.absent_api_versions.iter().cloned().collect(),
+            kube_version: self.kube_version.clone(),
+            namespace: self.namespace.clone(),
+            is_upgrade: self.upgrade,
+            lookups_found: self.lookups_found,
             ..Overlay::default()
         })
     }
@@ -127,7 +142,7 @@ impl MatrixSpec {
             let axes = named.collect_vec();
             let overlay = overlays.iter().zip(&row).fold(base.clone(), |below, (states, &at)| below.with(&states[at]));
             let name = axes.iter().map(|(axis, state)| format!("{axis}={state}")).join(",");
-            declared.variants.push(Variant { name, overlay, axes, provenance: Provenance::Declared });
+            declared.variants.push(Variant { axes, ..Variant::new(name, overlay, Provenance::Declared) });
         }
         for (name, spec) in &self.variants {
             declared.variants.push(Variant::new(name, base.with(&load(spec)?), Provenance::Declared));

@@ -1,6 +1,7 @@
 //! Which variants of a chart to render.
 
 mod declared;
+pub mod edits;
 pub mod explore;
 mod pairwise;
 pub mod scan;
@@ -8,7 +9,7 @@ pub mod user_managed;
 mod variant;
 
 pub use declared::{Declared, MatrixSpec, OverlaySpec};
-pub use variant::{Provenance, Variant, short_form};
+pub use variant::{Guesses, Provenance, Variant, short_form};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mode {

@@ -23,6 +23,15 @@ impl Provenance {
     }
 }
 
+/// What exploration put into a variant without knowing that the chart's users could.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Guesses {
+    /// Placeholders, and words from a comment. They may be invalid where the chart puts them.
+    pub words: Vec<String>,
+    /// The cluster is one that nobody runs, or it holds objects that we cannot see.
+    pub cluster: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct Variant {
     pub name: String,
@@ -30,11 +39,12 @@ pub struct Variant {
     /// The state of each axis, for a row of a declared matrix.
     pub axes: Vec<(String, String)>,
     pub provenance: Provenance,
+    pub guesses: Guesses,
 }
 
 impl Variant {
     pub fn new(name: impl Into<String>, overlay: Overlay, provenance: Provenance) -> Self {
-        Self { name: name.into(), overlay, axes: Vec::new(), provenance }
+        Self { name: name.into(), overlay, axes: Vec::new(), provenance, guesses: Guesses::default() }
     }
 }
 

@@ -129,6 +129,12 @@ impl Chart {
             .collect()
     }
 
+    /// The path and content of each file outside `templates/`, which a template may read through `.Files`.
+    pub fn other_files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let files = self.files.by_path.iter().map(|(path, content)| (path.as_str(), &content[..]));
+        files.filter(|(path, _)| !path.split('/').any(|part| part == "templates"))
+    }
+
     /// The files that chart-testing would install with, each with its short name.
     pub fn ci_values(&self) -> Result<Vec<(String, ValuesFile)>> {
         let read = |path: &str| {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
@@ -108,12 +109,35 @@ impl Overlay {
         let files = self.files.iter().map(|file| ["-f".to_owned(), file.label.clone()]);
         let sets = self.sets.iter().map(|(path, value)| set_flag(path, &masked(path.last(), value)));
         let versions = self.api_versions.iter().map(|version| ["--api-versions".to_owned(), version.clone()]);
-        files.chain(sets).chain(versions).flatten().collect()
+        files.chain(sets).chain(versions).chain(self.cluster_args()).flatten().collect()
+    }
+
+    /// The flags of helm-rbac for what is not a value.
+    fn cluster_args(&self) -> impl Iterator<Item = [String; 2]> {
+        let absent = self.absent_api_versions.iter().map(|version| ("--absent-api-versions", Some(version.as_str())));
+        let others = [
+            ("--kube-version", self.kube_version.as_deref()),
+            ("--namespace", self.namespace.as_deref()),
+            ("--assume", self.is_upgrade.then_some("upgrade")),
+            ("--assume", self.lookups_found.then_some("lookups-found")),
+        ];
+        absent.chain(others).filter_map(|(flag, value)| Some([flag.to_owned(), value?.to_owned()]))
+    }
+
+    /// Each argument in a form that is clear without its flag: "gpu.enabled=true", "Kubernetes 1.30.0".
+    pub fn settings(&self) -> Vec<String> {
+        let words = |(flag, value): (String, String)| match &*flag {
+            "--absent-api-versions" => format!("no {value}"),
+            "--kube-version" => format!("Kubernetes {value}"),
+            "--namespace" => format!("release namespace {value}"),
+            _ => value,
+        };
+        self.args().into_iter().tuples().map(words).collect()
     }
 
     /// The arguments without their flags: "gpu.enabled=true, gpu.vendor=amd".
     pub fn summary(&self) -> String {
-        self.args().into_iter().skip(1).step_by(2).collect::<Vec<_>>().join(", ")
+        self.settings().join(", ")
     }
 }
 

@@ -11,6 +11,18 @@ use serde_json::Value;
 pub struct ValuePath(pub Vec<String>);
 
 impl ValuePath {
+    /// The key that stands for any item of a list, or any entry of a map.
+    pub const ITEM: &str = "[]";
+
+    pub fn is_item(&self) -> bool {
+        self.last() == Self::ITEM
+    }
+
+    /// The outermost list that the path leads through.
+    pub fn list(&self) -> Option<Self> {
+        Some(Self(self.0[..self.0.iter().position(|key| key == Self::ITEM)?].to_vec()))
+    }
+
     /// Reads `a.b\.c` as `--set` does.
     pub fn parse(dotted: &str) -> Self {
         let mut keys = vec![String::new()];

@@ -76,6 +76,11 @@ fn overlay(overlay: &Overlay, renderer: &Renderer, audit: &Audit, indent: &str) 
             .then(|| format!("# Left out, to pass with -f or --set: {}", text::one_line(&lacking.join(", ")))),
         list("chartFiles", inside.iter().map(|label| &label[folder.len()..]).collect()),
         list("apiVersions", overlay.api_versions.iter().map(String::as_str).collect()),
+        list("absentApiVersions", overlay.absent_api_versions.iter().map(String::as_str).collect()),
+        overlay.kube_version.as_ref().map(|version| format!("kubeVersion: {}", yaml::scalar(version))),
+        overlay.namespace.as_ref().map(|namespace| format!("namespace: {}", yaml::scalar(namespace))),
+        overlay.is_upgrade.then(|| "upgrade: true".to_owned()),
+        overlay.lookups_found.then(|| "lookupsFound: true".to_owned()),
         (!plain.is_empty()).then(|| "set:".to_owned()),
     ];
     lines.into_iter().flatten().chain(plain.iter().map(setting)).map(|line| format!("{indent}{line}\n")).join("")

@@ -6,8 +6,9 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::guesses::is_built_in;
 use super::model::{Model, hands_over};
-use super::start::{Row, is_subset};
+use super::row::{Row, is_subset};
 use crate::matrix::scan::{Knob, Reach, Site};
 
 /// Sites that are tried in turn for a row in which a state has an effect.
@@ -20,8 +21,12 @@ const MOST_WITNESSES: usize = 8;
 pub enum Sort {
     Adds,
     RemovesWorkload,
+    /// Changes the cluster's version, takes an API away, or lets lookups find objects.
+    ChangesCluster,
     /// Sets a name or namespace that we made up.
     Probes,
+    /// Fills a list, a map or some text with a placeholder.
+    Fills,
     HandsOver,
 }
 
@@ -38,7 +43,11 @@ pub struct Change {
     /// Whether it turns on an object that bears on the pods of every template, as a Namespace does.
     pub sets_the_stage: bool,
     pub templates: BTreeSet<usize>,
+    /// Whether it is there to reach a changed line. Then it shares a render only if renders are short.
+    pub is_aimed: bool,
     witnesses: Vec<usize>,
+    /// A site that must render, wherever the change goes.
+    goal: Option<usize>,
 }
 
 impl Change {
@@ -49,7 +58,9 @@ impl Change {
         let workloads = touched.iter().map(site).filter(|site| site.reach == Reach::Workload);
         let sort = match workloads.map(|site| model.is_live(site, &row)).all_equal_value() {
             _ if hands_over(&row) => Sort::HandsOver,
+            _ if model.has_placeholder(&row) => Sort::Fills,
             _ if model.is_probe(&row) => Sort::Probes,
+            _ if row.iter().any(|(knob, state)| changes_cluster(knob, state)) => Sort::ChangesCluster,
             Ok(false) => Sort::RemovesWorkload,
             _ => Sort::Adds,
         };
@@ -61,10 +72,22 @@ impl Change {
             templates: touched.iter().map(|index| site(index).template).collect(),
             witnesses: witnesses.unique_by(|index| &site(index).guard).take(MOST_WITNESSES).copied().collect(),
             knob: knob.clone(),
+            is_aimed: false,
+            goal: None,
             row,
             sort,
             reach,
         }
+    }
+
+    /// A row that is meant to render a site, or to vary the conditions around it. None for the start itself.
+    pub fn aimed(model: &Model, row: Row, site: usize) -> Option<Self> {
+        let aim = model.site(site);
+        let knob = row.keys().rev().find_or_first(|knob| model.turns_on_knob(aim, &row, knob))?.clone();
+        let goal = model.is_live(aim, &row).then_some(site);
+        let mut change = Self { is_aimed: true, goal, reach: Some(aim.reach), ..Self::new(model, &knob, row) };
+        change.templates.insert(aim.template);
+        Some(change)
     }
 
     pub fn is_within(&self, row: &Row) -> bool {
@@ -77,7 +100,15 @@ impl Change {
 
     /// For each site that it changes alone, whether it still does so within a larger row.
     pub fn effects_within<'a>(&'a self, model: &'a Model, row: &'a Row) -> impl Iterator<Item = bool> + 'a {
-        self.witnesses.iter().map(|&index| model.turns_on_knob(model.site(index), row, &self.knob))
+        let goal = self.goal.iter().map(|&index| model.is_live(model.site(index), row));
+        goal.chain(self.witnesses.iter().map(|&index| model.turns_on_knob(model.site(index), row, &self.knob)))
+    }
+}
+
+fn changes_cluster(knob: &Knob, state: &Value) -> bool {
+    match knob {
+        Knob::Api(api) => *state == false || is_built_in(api),
+        other => matches!(other, Knob::KubeVersion | Knob::LookupsFound),
     }
 }
 
@@ -89,7 +120,7 @@ pub fn plan(model: &Model) -> Vec<Change> {
         let sites = sites.sorted_by_cached_key(|site| (Reverse(site.reach), !model.is_live(site, &Row::new())));
         let sites = sites.unique_by(|site| (&site.guard, &site.prints)).collect_vec();
         for state in &axis.states {
-            let alone = model.repaired(Row::from([(knob.clone(), state.clone())]));
+            let alone = model.repaired(model.with(Row::new(), knob, state));
             let best = |sites: &[&Site]| {
                 let is_enough = |row: &Row| sites.iter().any(|site| model.turns_on_knob(site, row, knob));
                 let with_parents = sites.iter().take(MOST_ATTEMPTS).filter_map(|site| model.isolate(site, knob, state));
@@ -125,7 +156,7 @@ fn reach_remaining_sites(model: &Model, changes: &mut Vec<Change>) {
         let Some(row) = model
             .solve(&site.guard, true, Row::new(), false)
             .and_then(|row| model.repaired(row))
-            .filter(|row| !model.is_probe(row))
+            .filter(|row| model.is_live(site, row) && !hands_over(row))
         else {
             continue;
         };

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Row;
 use super::model::Model;
-use crate::matrix::scan::{Condition, Knob};
+use crate::matrix::scan::{Condition, Knob, Test};
 use crate::render::{ValuePath, Values};
 use crate::text::pattern;
 
@@ -60,7 +60,10 @@ impl<'a> Complaint<'a> {
         let supplied = || {
             let is_lacking = |knob: &&Knob| !row.contains_key(knob) && !Values::is_truthy(model.start.state(knob));
             let supply = |knob: &Knob| {
-                Some((knob.clone(), model.axes.candidates(knob, true).into_iter().find(Values::is_truthy)?))
+                Some((
+                    knob.clone(),
+                    model.axes.candidates(knob, &Test::Truthy, true).into_iter().find(Values::is_truthy)?,
+                ))
             };
             row.clone().into_iter().chain(self.named.iter().filter(is_lacking).filter_map(supply)).collect()
         };

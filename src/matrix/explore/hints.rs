@@ -1,24 +1,16 @@
 //! What a chart says of a value outside its templates: in its schema, its comments and its `ci/` files.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
 use serde_json::Value;
 
+use super::comments::Comments;
 use crate::manifest::{Json, pointer_token, yaml};
-use crate::render::{Chart, ValuePath, ValuesFile};
-use crate::text;
+use crate::render::{Chart, ValuePath, Values, ValuesFile};
 
 /// Bounds the search through a schema, which may refer to itself.
 const MOST_BRANCHES: usize = 32;
-
-/// "a, b or c", "`a` | `b`", "[a/b]".
-static ALTERNATIVES: LazyLock<Regex> = LazyLock::new(|| {
-    text::pattern(r#"["'`]?[\w-]+["'`]?(?:\s*(?:,\s*(?:or|and)\s|[,|/]|\sor\s)\s*["'`]?[\w-]+["'`]?)+"#)
-});
-static WORD: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"[\w-]+"));
 
 struct UnitHints {
     scope: ValuePath,
@@ -56,9 +48,11 @@ impl Hints {
         let mut found = Vec::new();
         for (unit, keys) in self.within(path) {
             let mut here = branches(&unit.schema, &unit.schema);
-            let steps = keys.iter().map(|key| format!("/properties/{}", pointer_token(key)));
-            for step in steps.chain(of_items.then(|| "/items".to_owned())) {
-                let below = here.iter().filter_map(|schema| schema.pointer(&step));
+            for key in keys.iter().map(String::as_str).chain(of_items.then_some(ValuePath::ITEM)) {
+                let below = here.iter().filter_map(|schema| match key {
+                    ValuePath::ITEM => schema.get("items").or(schema.get("additionalProperties")),
+                    key => schema["properties"].get(key),
+                });
                 here = below.flat_map(|schema| branches(schema, &unit.schema)).take(MOST_BRANCHES).collect();
             }
             found.extend(here);
@@ -81,6 +75,17 @@ impl Hints {
         self.schemas(path, false).iter().any(|schema| schema["type"].any_text(&|stated| stated == name))
     }
 
+    pub fn required(&self, path: &ValuePath) -> Vec<&str> {
+        self.schemas(path, false).into_iter().flat_map(|schema| schema.texts("/required")).collect()
+    }
+
+    /// The schema's own example or default.
+    pub fn stated(&self, path: &ValuePath) -> Option<&Value> {
+        let stated =
+            self.schemas(path, false).into_iter().flat_map(|schema| [&schema["examples"][0], &schema["default"]]);
+        stated.into_iter().find(|value| Values::is_truthy(value))
+    }
+
     pub fn has_pattern(&self, path: &ValuePath) -> bool {
         self.schemas(path, false).iter().any(|schema| schema.get("pattern").is_some())
     }
@@ -94,21 +99,12 @@ impl Hints {
         self.ci_files.iter().filter_map(|file| path.get(&file.values)).filter(|value| !value.is_null())
     }
 
-    /// The words that its comment in values.yaml offers beside a known one, as in "either cluster or namespace".
-    pub fn alternatives(&self, path: &ValuePath, known: &[Value]) -> Vec<Value> {
-        let comment = |(unit, keys): (&UnitHints, &[String])| {
+    /// The comments around it in each values.yaml that has it.
+    pub fn comments(&self, path: &ValuePath) -> impl Iterator<Item = Comments<'_>> {
+        self.within(path).filter_map(|(unit, keys)| {
             let pointer = keys.iter().map(|key| format!("/{}", pointer_token(key))).join("");
-            let (own, above) = unit.values_lines.get(..*unit.line_of_pointer.get(&pointer)?)?.split_last()?;
-            let block = above.iter().rev().take_while(|line| line.trim_start().starts_with('#'));
-            Some(block.chain([own]).filter_map(|line| line.split_once('#')).map(|(_, words)| words).join(". "))
-        };
-        let comments =
-            self.within(path).filter_map(comment).join(". ").replace(" or a ", " or ").replace(" or an ", " or ");
-        let lists = ALTERNATIVES.find_iter(&comments).map(|list| {
-            let words = WORD.find_iter(list.as_str()).map(|word| word.as_str());
-            words.filter(|word| !matches!(*word, "or" | "and")).map(Value::from).collect_vec()
-        });
-        lists.filter(|words| words.iter().any(|word| known.contains(word))).flatten().collect()
+            Comments::around(&unit.values_lines, *unit.line_of_pointer.get(&pointer)?)
+        })
     }
 }
 

@@ -1,26 +1,38 @@
 //! Finds the variants that nobody declared. docs/matrix.md describes the search.
 
+mod aim;
 mod axes;
+mod candidates;
 mod changes;
+mod comments;
 mod complaint;
+mod guesses;
 mod hints;
 mod model;
 mod packing;
+mod row;
 mod search;
+mod shapes;
 mod shrink;
+mod solve;
 mod start;
+mod unverified;
 
 use std::collections::BTreeSet;
 
 use crate::error::Result;
 use crate::manifest::Location;
+use crate::matrix::edits::Edits;
+use crate::matrix::scan::Watch;
 use crate::matrix::{Provenance, Variant};
 use crate::render::{Overlay, Renderer, ValuePath};
 use crate::text;
 use complaint::Complaint;
 use model::Model;
+use row::Row;
 use search::Search;
-use start::{Row, Start};
+use start::Start;
+pub use unverified::{Doubt, Unverified, unverified};
 
 pub const DEFAULT_BUDGET: usize = 120;
 /// Renders spent on supplying what a chart demands, where no declared variant renders.
@@ -64,6 +76,17 @@ pub fn explore(
     declared: &[(Overlay, Outcome)],
     render: &mut Render,
 ) -> Result<Vec<String>> {
+    explore_edits(renderer, spec, &Edits::default(), declared, render)
+}
+
+/// As [`explore`], but the first renders go to the edited lines.
+pub fn explore_edits(
+    renderer: &Renderer,
+    spec: &ExploreSpec,
+    edits: &Edits,
+    declared: &[(Overlay, Outcome)],
+    render: &mut Render,
+) -> Result<Vec<String>> {
     let budget = spec.max_renders.unwrap_or(DEFAULT_BUDGET);
     let mut left = budget;
     let Some((overlay, at_start)) = starting_point(renderer, spec, declared, render, &mut left)? else {
@@ -73,8 +96,9 @@ pub fn explore(
         ));
     };
     let start = Start::new(renderer, overlay, spec);
-    let model = Model::new(&start, true);
+    let model = Model::new(&start, true, edits.watch());
     let mut search = Search::new(&model, at_start, render, left);
+    search.aim(edits)?;
     search.explore()?;
     let shown =
         declared.iter().filter_map(|(overlay, outcome)| Some((as_row(&model, overlay), outcome.as_deref().ok()?)));
@@ -117,7 +141,7 @@ fn starting_point(
             render(vec![Variant::new(name, overlay.clone(), Provenance::Explored)])?.swap_remove(0)
         };
         let Err(words) = &outcome else { return Ok(Some((overlay, outcome))) };
-        let model = model.get_or_insert_with(|| Model::new(&start, false));
+        let model = model.get_or_insert_with(|| Model::new(&start, false, Watch::default()));
         let Some(answer) = Complaint::read(model, words).answer(model, &row) else { break };
         row = answer;
     }

@@ -34,11 +34,11 @@ pub fn union<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<Row> {
     Some(whole)
 }
 
-/// Every change once, as far apart as `room` renders allow. There may still be more packs than that.
-pub fn singles(model: &Model, changes: &[Change], room: usize) -> Vec<Pack> {
+/// Each `wanted` change once, as far apart as `room` renders allow. There may still be more packs than that.
+pub fn singles(model: &Model, changes: &[Change], wanted: &[usize], room: usize) -> Vec<Pack> {
     let mut packs = Vec::new();
     for grants in [Grants::Alone, Grants::OnePerTemplate, Grants::Together] {
-        packs = first_fit(model, changes, grants);
+        packs = first_fit(model, changes, wanted, grants);
         if packs.len() <= room {
             break;
         }
@@ -52,17 +52,18 @@ fn is_slight(model: &Model, change: &Change) -> bool {
     change.reach < Some(Reach::Program) || (change.reach == Some(Reach::Program) && has_many_states)
 }
 
-fn first_fit(model: &Model, changes: &[Change], grants: Grants) -> Vec<Pack> {
+fn first_fit(model: &Model, changes: &[Change], wanted: &[usize], grants: Grants) -> Vec<Pack> {
     let is_slight = |change: &Change| is_slight(model, change);
     let may_share = |a: &Change, b: &Change| match grants {
         _ if a.sort != b.sort => false,
+        Grants::Alone if a.is_aimed && a.reach.max(b.reach) == Some(Reach::Grants) => false,
         _ if a.sort >= Sort::Probes || a.reach.max(b.reach) != Some(Reach::Grants) => true,
         Grants::Alone => is_slight(a) || is_slight(b),
         Grants::OnePerTemplate => a.reach == b.reach && a.templates.is_disjoint(&b.templates),
         Grants::Together => a.reach == b.reach,
     };
     let mut packs: Vec<(Pack, Row)> = Vec::new();
-    for (index, change) in changes.iter().enumerate() {
+    for (index, change) in wanted.iter().map(|&index| (index, &changes[index])) {
         let joined = |(at, (pack, row)): (usize, &(Pack, Row))| {
             let members = || pack.iter().map(|&member| &changes[member]);
             let row = members().all(|member| may_share(member, change)).then(|| union([row, &change.row]))??;
@@ -95,6 +96,7 @@ pub fn pairwise(
     let takes_part = |change: &Change| {
         change.sort <= last_sort
             && change.branches
+            && !change.is_aimed
             && !is_slight(model, change)
             && rendered.iter().any(|row| change.is_within(row))
     };

@@ -9,7 +9,7 @@ use super::changes::{self, Change, Sort};
 use super::complaint::Complaint;
 use super::model::Model;
 use super::packing::{self, Pack};
-use super::{Outcome, Render, Row, Start};
+use super::{Outcome, Render, Row};
 use crate::error::Result;
 use crate::matrix::scan::Reach;
 use crate::matrix::{Provenance, Variant};
@@ -18,6 +18,7 @@ use crate::matrix::{Provenance, Variant};
 const RETRIES: usize = 5;
 /// A longer row is named by a number.
 const MOST_SETTINGS_IN_NAME: usize = 3;
+const LONGEST_NAME: usize = 160;
 
 pub struct Search<'a, 'r> {
     pub model: &'a Model<'a>,
@@ -28,7 +29,7 @@ pub struct Search<'a, 'r> {
     render: &'a mut Render<'r>,
     left: usize,
     /// Renders that the current stage must leave for later ones.
-    reserved: usize,
+    pub reserved: usize,
     pub was_cut_short: bool,
 }
 
@@ -50,11 +51,8 @@ impl<'a, 'r> Search<'a, 'r> {
     pub fn explore(&mut self) -> Result<()> {
         let (for_pairs, for_shrinking) = (self.left / 6, self.left / 8);
         self.reserved = for_pairs + for_shrinking;
-        let mut packs = packing::singles(self.model, &self.changes, self.room() - self.room() / 5);
-        for _ in 0..=RETRIES {
-            packs =
-                self.try_packs(packs)?.into_iter().flat_map(|(pack, complaint)| self.retry(pack, &complaint)).collect();
-        }
+        let is_open = |change: &Change| !change.is_aimed && !self.rendered().contains(&change.row);
+        self.try_changes(&self.changes.iter().positions(is_open).collect_vec())?;
         self.reserved = for_shrinking + for_shrinking / 3;
         // Features meet each other before they meet a removed workload, which may be the one that they would break.
         for last_sort in [Sort::Adds, Sort::RemovesWorkload] {
@@ -65,6 +63,16 @@ impl<'a, 'r> Search<'a, 'r> {
         self.reserved = for_shrinking;
         self.try_rows(self.renamed_rows())?;
         self.reserved = 0;
+        Ok(())
+    }
+
+    /// Renders each of these changes, and what it takes to get past Helm's complaints.
+    pub fn try_changes(&mut self, wanted: &[usize]) -> Result<()> {
+        let mut packs = packing::singles(self.model, &self.changes, wanted, self.room() - self.room() / 5);
+        for _ in 0..=RETRIES {
+            packs =
+                self.try_packs(packs)?.into_iter().flat_map(|(pack, complaint)| self.retry(pack, &complaint)).collect();
+        }
         Ok(())
     }
 
@@ -86,7 +94,7 @@ impl<'a, 'r> Search<'a, 'r> {
         self.left.saturating_sub(self.reserved)
     }
 
-    fn rendered(&self) -> impl Iterator<Item = &Row> {
+    pub fn rendered(&self) -> impl Iterator<Item = &Row> {
         self.tried.iter().filter(|(_, outcome)| outcome.is_ok()).map(|(row, _)| row)
     }
 
@@ -97,12 +105,15 @@ impl<'a, 'r> Search<'a, 'r> {
         rows.truncate(self.room());
         self.left -= rows.len();
         let variant = |(index, row): (usize, &Row)| {
-            let name = match row.len() {
-                ..=MOST_SETTINGS_IN_NAME => Start::changes(row).summary().replace(", ", ","),
-                _ => format!("explored-{}", self.tried.len() + index),
-            };
+            let settings = self.model.start.changes(row).settings();
+            let name = Some(settings.join(","))
+                .filter(|name| settings.len() <= MOST_SETTINGS_IN_NAME && name.len() <= LONGEST_NAME);
+            let name = name.unwrap_or_else(|| format!("explored-{}", self.tried.len() + index));
             let provenance = if self.model.is_probe(row) { Provenance::Probe } else { Provenance::Explored };
-            Variant::new(name, self.model.start.overlay_of(row), provenance)
+            Variant {
+                guesses: self.model.guesses(row),
+                ..Variant::new(name, self.model.start.overlay_of(row), provenance)
+            }
         };
         let variants = rows.iter().enumerate().map(variant).collect();
         let (outcomes, any) = ((self.render)(variants)?, !rows.is_empty());

@@ -10,10 +10,10 @@ use super::Symptom;
 use super::changes::Change;
 use super::model::hands_over;
 use super::packing::union;
+use super::row::{Row, is_subset};
 use super::search::Search;
-use super::start::{Row, is_subset};
 use crate::error::Result;
-use crate::matrix::scan::{Knob, Site};
+use crate::matrix::scan::{Knob, Reach, Site};
 
 /// A row of which Helm refuses more parts than this has a demand that we do not understand.
 const MOST_REFUSALS: usize = 8;
@@ -101,7 +101,6 @@ impl Search<'_, '_> {
         let (shared, clean) = self.evidence(symptom, row);
         let is_worth_a_render = |smaller: &Row| {
             smaller.len() < row.len()
-                && !clean.iter().any(|clean| is_subset(smaller, clean))
                 && !self.tried.contains_key(smaller)
                 && model.may_render(&sites, smaller)
                 && !self.would_fail(smaller)
@@ -111,7 +110,19 @@ impl Search<'_, '_> {
         let near = union(near).map(|near| near.into_iter().filter(|(knob, _)| shared.contains_key(knob)).collect());
         let guesses = [hunch, Some(&core), near.as_ref(), Some(&shared)];
         let guesses = guesses.into_iter().filter_map(|guess| union([&core, guess?]));
-        guesses.chain(cuts).chain(one_less).find(is_worth_a_render)
+        let shortcuts = guesses.chain(cuts).filter(|smaller| !clean.iter().any(|clean| is_subset(smaller, clean)));
+        // The rest of a clean row may have hidden the finding, so the last word on each setting needs more.
+        let one_less = one_less.filter(|smaller| !clean.iter().any(|clean| self.stands_for(clean, smaller)));
+        shortcuts.chain(one_less).find(is_worth_a_render)
+    }
+
+    /// Whether a row has all of a part, and nothing else that bears on grants or programs.
+    fn stands_for(&self, row: &Row, part: &Row) -> bool {
+        let matters = |knob: &Knob| {
+            let mut sites = self.model.sites_of(knob).iter().map(|&index| self.model.site(index));
+            sites.any(|site| site.reach >= Reach::Program && self.model.turns_on_knob(site, row, knob))
+        };
+        is_subset(part, row) && !row.keys().any(|knob| !part.contains_key(knob) && matters(knob))
     }
 
     /// The part of the row that all rows with the symptom share, and the rows with nothing like it.

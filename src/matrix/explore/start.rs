@@ -1,25 +1,21 @@
 //! The variant that exploration starts from, and rows of changes on top of it.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 use super::ExploreSpec;
-use crate::manifest::Catalog;
-use crate::matrix::scan::Knob;
+use super::row::{self, Row};
+use crate::matrix::scan::{Atom, Knob, Scan, Watch};
 use crate::render::{Overlay, Renderer, ValuePath, Values};
-
-/// The knobs that a variant changes, with their states.
-pub type Row = BTreeMap<Knob, Value>;
-
-pub fn is_subset(part: &Row, whole: &Row) -> bool {
-    part.iter().all(|(knob, state)| whole.get(knob) == Some(state))
-}
 
 pub struct Start<'a> {
     pub renderer: &'a Renderer,
     pub overlay: Overlay,
     pub values: Values,
+    pub namespace: Value,
+    kube_version: Value,
+    apis: BTreeSet<String>,
     /// What the user or the config has set, or the config excludes. `*` stands for any key.
     fixed: Vec<ValuePath>,
 }
@@ -28,29 +24,56 @@ impl<'a> Start<'a> {
     pub fn new(renderer: &'a Renderer, overlay: Overlay, spec: &ExploreSpec) -> Self {
         let configured = spec.pin.keys().chain(&spec.exclude).map(|dotted| ValuePath::parse(dotted));
         let fixed = configured.chain(renderer.options.user.paths()).collect();
-        Self { values: renderer.values(&overlay), renderer, overlay, fixed }
+        Self {
+            values: renderer.values(&overlay),
+            namespace: renderer.namespace(&overlay).into(),
+            kube_version: renderer.kube_version(&overlay).into(),
+            apis: renderer.api_versions(&overlay),
+            renderer,
+            overlay,
+            fixed,
+        }
     }
 
+    /// For an item of a list, that of the first.
     pub fn state(&self, knob: &Knob) -> &Value {
+        let flag = |holds: bool| if holds { &Value::Bool(true) } else { &Value::Bool(false) };
         match knob {
-            Knob::Value(path) => self.values.get(path),
-            Knob::Api(version) => {
-                // Offline, Helm has every built-in group and version, and no kind.
-                let is_built_in = match version.split('/').collect::<Vec<_>>()[..] {
-                    [core] => core == "v1",
-                    [group, _] => Catalog::is_built_in_group(group),
-                    _ => false,
-                };
-                let is_given =
-                    self.renderer.options.api_versions.iter().chain(&self.overlay.api_versions).any(|v| v == version);
-                if is_built_in || is_given { &Value::Bool(true) } else { &Value::Bool(false) }
-            }
+            Knob::Value(path) => self.value(path),
+            Knob::Api(version) => flag(self.apis.contains(version)),
+            Knob::Upgrade => flag(self.overlay.is_upgrade),
+            Knob::LookupsFound => flag(self.overlay.lookups_found),
+            Knob::KubeVersion => &self.kube_version,
+            Knob::Namespace => &self.namespace,
         }
+    }
+
+    pub fn value(&self, path: &ValuePath) -> &Value {
+        match path.list() {
+            Some(list) => row::inside(self.values.get(&list), &path.0[list.0.len()..]),
+            None => self.values.get(path),
+        }
+    }
+
+    pub fn scan(&self, watch: Watch) -> Scan {
+        let renderer = self.renderer;
+        Scan::watching(
+            &renderer.chart,
+            &self.values,
+            &renderer.options.release,
+            renderer.namespace(&self.overlay),
+            watch,
+        )
+    }
+
+    pub fn passes(&self, atom: &Atom) -> bool {
+        atom.test.passes(self.state(&atom.knob))
     }
 
     /// Whether exploration may set it.
     pub fn is_free(&self, knob: &Knob) -> bool {
         let Some(path) = knob.path() else { return true };
+        let path = &path.list().unwrap_or_else(|| path.clone());
         let overlaps = |fixed: &ValuePath| fixed.0.iter().zip(&path.0).all(|(a, b)| a == b || a == "*");
         let is_map =
             |length| matches!(self.values.get(&ValuePath(path.0[..length].to_vec())), Value::Null | Value::Object(_));
@@ -58,17 +81,31 @@ impl<'a> Start<'a> {
     }
 
     pub fn overlay_of(&self, row: &Row) -> Overlay {
-        self.overlay.with(&Self::changes(row))
+        self.overlay.with(&self.changes(row))
     }
 
-    pub fn changes(row: &Row) -> Overlay {
+    pub fn changes(&self, row: &Row) -> Overlay {
         let mut overlay = Overlay::default();
         for (knob, state) in row {
+            let is_on = Values::is_truthy(state);
             match knob {
-                Knob::Value(path) => drop(overlay.sets.insert(path.clone(), state.clone())),
-                Knob::Api(version) => drop(overlay.api_versions.insert(version.clone())),
+                Knob::Value(path) => self.set(&mut overlay, path, state),
+                Knob::Api(version) if is_on => drop(overlay.api_versions.insert(version.clone())),
+                Knob::Api(version) => drop(overlay.absent_api_versions.insert(version.clone())),
+                Knob::Upgrade => overlay.is_upgrade = is_on,
+                Knob::LookupsFound => overlay.lookups_found = is_on,
+                Knob::KubeVersion => overlay.kube_version = state.as_str().map(str::to_owned),
+                Knob::Namespace => overlay.namespace = state.as_str().map(str::to_owned),
             }
         }
         overlay
+    }
+
+    /// Helm replaces a list whole, so a setting inside one goes into a copy of it.
+    fn set(&self, overlay: &mut Overlay, path: &ValuePath, state: &Value) {
+        let above = overlay.sets.keys().find(|set| path.0.starts_with(&set.0)).cloned();
+        let outer = above.or(path.list()).unwrap_or_else(|| path.clone());
+        let whole = overlay.sets.entry(outer.clone()).or_insert_with(|| self.values.get(&outer).clone());
+        row::put(whole, &path.0[outer.0.len()..], state);
     }
 }

@@ -4,56 +4,11 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
-
-use crate::render::{ValuePath, Values};
+use super::knob::{Knob, Test};
+use crate::render::ValuePath;
 
 /// A condition with more parts than this is taken as unknown, which bounds the work on it.
 const MOST_PARTS: usize = 600;
-
-/// Something that a variant can set.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Knob {
-    Value(ValuePath),
-    /// An entry of `.Capabilities.APIVersions`, whose state is true or false.
-    Api(String),
-}
-
-impl Knob {
-    pub fn path(&self) -> Option<&ValuePath> {
-        if let Self::Value(path) = self { Some(path) } else { None }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Test {
-    Truthy,
-    /// Absent or empty text, which is what `required` refuses.
-    Unset,
-    Equals(Value),
-    /// The list has this item.
-    Has(Value),
-    Above(i64),
-}
-
-impl Test {
-    pub fn passes(&self, state: &Value) -> bool {
-        // Templates compare `toString .x` with "true" as often as `.x` with true.
-        let same = |a: &Value, b: &Value| a == b || (!a.is_null() && plain(a) == plain(b));
-        match self {
-            Self::Truthy => Values::is_truthy(state),
-            Self::Unset => state.as_str().map_or(state.is_null(), str::is_empty),
-            Self::Equals(literal) => same(state, literal),
-            Self::Has(item) => state.as_array().is_some_and(|items| items.iter().any(|other| same(other, item))),
-            Self::Above(bound) => plain(state).parse::<f64>().is_ok_and(|number| number > *bound as f64),
-        }
-    }
-}
-
-/// A value as a template prints it.
-pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
 
 #[derive(Debug)]
 pub struct Atom {
@@ -92,6 +47,7 @@ pub struct Parts {
     pub list: Arc<[Condition]>,
     /// The number of parts at every depth.
     size: usize,
+    has_opaque: bool,
     /// Stands for the list in comparisons, since a chart of many helpers repeats long conditions on thousands of lines.
     digest: u64,
 }
@@ -164,7 +120,8 @@ impl Condition {
             1 => kept.swap_remove(0),
             _ => {
                 let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&kept);
-                Self::Joined(needs_all, Parts { list: kept.into(), size, digest })
+                let has_opaque = kept.iter().any(Self::has_opaque);
+                Self::Joined(needs_all, Parts { list: kept.into(), size, has_opaque, digest })
             }
         }
     }
@@ -179,19 +136,25 @@ impl Condition {
 
     /// Whether it holds for certain, fails for certain, or turns on something unknown.
     pub fn surely(&self, passes: &impl Fn(&Atom) -> bool) -> Option<bool> {
-        self.evaluate(passes, false)
+        self.evaluate(&|atom| Some(passes(atom)), false)
     }
 
     /// As [`Self::surely`], but where only some parts are unknown, the others decide.
     pub fn likely(&self, passes: &impl Fn(&Atom) -> bool) -> Option<bool> {
-        self.evaluate(passes, true)
+        self.evaluate(&|atom| Some(passes(atom)), true)
     }
 
-    fn evaluate(&self, passes: &impl Fn(&Atom) -> bool, guesses: bool) -> Option<bool> {
+    /// Whether it fails for certain where only some tests have a known outcome.
+    pub fn is_ruled_out(&self, outcome: &impl Fn(&Atom) -> Option<bool>) -> bool {
+        self.evaluate(outcome, false) == Some(false)
+    }
+
+    fn evaluate(&self, passes: &impl Fn(&Atom) -> Option<bool>, guesses: bool) -> Option<bool> {
         match self {
             Self::Fixed(holds) => Some(*holds),
             Self::Unknown => None,
-            Self::Is(atom) => Some(passes(atom)),
+            Self::Is(atom) if atom.test.is_opaque() => None,
+            Self::Is(atom) => passes(atom),
             Self::Not(inner) => inner.evaluate(passes, guesses).map(|holds| !holds),
             Self::Joined(needs_all, Parts { list: parts, .. }) => {
                 let mut unknown = 0;
@@ -212,6 +175,25 @@ impl Condition {
             Self::Not(inner) => inner.for_each_test(visit),
             Self::Joined(_, parts) => parts.list.iter().for_each(|part| part.for_each_test(visit)),
             Self::Fixed(_) | Self::Unknown => {}
+        }
+    }
+
+    /// Whether it tests the knob in a way that we do not follow.
+    pub fn tests_opaquely(&self, knob: &Knob) -> bool {
+        match self {
+            Self::Is(atom) => atom.test.is_opaque() && atom.knob == *knob,
+            Self::Not(inner) => inner.tests_opaquely(knob),
+            Self::Joined(_, parts) => parts.has_opaque && parts.list.iter().any(|part| part.tests_opaquely(knob)),
+            Self::Fixed(_) | Self::Unknown => false,
+        }
+    }
+
+    fn has_opaque(&self) -> bool {
+        match self {
+            Self::Is(atom) => atom.test.is_opaque(),
+            Self::Not(inner) => inner.has_opaque(),
+            Self::Joined(_, parts) => parts.has_opaque,
+            Self::Fixed(_) | Self::Unknown => false,
         }
     }
 

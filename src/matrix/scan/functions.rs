@@ -3,13 +3,20 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::condition::{Condition, Knob, Test, plain};
+use super::comparisons::{exceeds, has, has_key, has_kind, matches, meets};
+use super::condition::Condition;
+use super::knob::{Knob, Test, plain};
 use super::term::Term;
+use crate::render::ValuePath;
 
 /// Functions that leave their last argument the same, as far as any condition goes.
 const TRANSPARENT: &str = "toString toYaml toYamlPretty toJson toRawJson fromYaml fromJson fromYamlArray \
     fromJsonArray deepCopy mustDeepCopy quote squote trim trimSuffix trimPrefix trunc lower indent nindent int int64 \
-    float64 uniq compact sortAlpha replace required";
+    float64 uniq mustUniq compact sortAlpha replace required atoi regexFind semver";
+
+pub fn is_transparent(function: &str) -> bool {
+    TRANSPARENT.split(' ').any(|name| name == function)
+}
 
 pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
     let boolean = Term::Boolean;
@@ -26,12 +33,11 @@ pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
         ("gt", [larger, smaller]) | ("lt", [smaller, larger]) => boolean(exceeds(larger, smaller)),
         ("le", [smaller, larger]) | ("ge", [larger, smaller]) => boolean(exceeds(smaller, larger).negated()),
         ("has" | "mustHas", [item, list]) => boolean(has(list, item)),
-        ("hasKey", [map, key]) => boolean(match (map, key.constant()) {
-            (Term::Dict(entries), Some(key)) => Condition::Fixed(entries.contains_key(&plain(&key))),
-            _ => Condition::Unknown,
-        }),
-        ("kindIs" | "typeIs", [Term::Literal(kind), term]) if kind == "bool" => {
-            boolean(Condition::any([true, false].map(|flag| term.equals(&Term::Literal(flag.into())))))
+        ("hasKey", [map, key]) => boolean(has_key(map, key)),
+        ("kindIs" | "typeIs", [Term::Literal(Value::String(kind)), term]) => boolean(has_kind(term, kind)),
+        ("semverCompare", [constraint, version]) => boolean(meets(version, constraint)),
+        ("contains" | "hasPrefix" | "hasSuffix" | "regexMatch" | "mustRegexMatch", [part, text]) => {
+            boolean(matches(function, part, text))
         }
         ("index" | "get", [map, keys @ ..]) => fields(map, keys),
         ("dig", [keys @ .., Term::Literal(Value::Bool(fallback)), map]) => {
@@ -61,8 +67,17 @@ pub fn call<'a>(function: &str, mut args: Vec<Term<'a>>) -> Term<'a> {
         ("print", [_]) => args.swap_remove(0),
         ("printf", [format, rest @ ..]) => format_constants(format, rest).unwrap_or_else(|| derived(args)),
         ("fail", _) => Term::Failure,
-        ("sha256sum" | "sha1sum" | "lookup", _) => Term::Unknown,
-        (_, [.., last]) if TRANSPARENT.split(' ').any(|name| name == function) => last.clone(),
+        ("sha256sum" | "sha1sum", _) => Term::Unknown,
+        ("lookup", _) => {
+            Term::choice(Condition::of(Knob::LookupsFound, Test::Truthy), Term::Found, Term::Literal(Value::Null))
+        }
+        ("regexReplaceAll", [_, version @ (Term::KubeVersion | Term::KubeMinor), _]) => version.clone(),
+        // Text that a variant sets has no separator in it, so it is the only item.
+        ("splitList", [_, text]) => text.map(&mut |text| match text {
+            Term::Value(_) | Term::Namespace(_) => Term::group(Term::List, vec![text.clone()]),
+            other => derived(vec![other.clone()]),
+        }),
+        (_, [.., last]) if is_transparent(function) => last.clone(),
         _ => derived(args),
     }
 }
@@ -82,34 +97,10 @@ fn fields<'a>(map: &Term<'a>, keys: &[Term<'a>]) -> Term<'a> {
                 index.as_u64().and_then(|index| items.members.get(index as usize)).cloned().unwrap_or(Term::Unknown)
             }
             (_, Some(Value::String(key))) if !key.is_empty() => inner.field(&key),
+            (_, Some(Value::Number(_))) => inner.field(ValuePath::ITEM),
             _ => Term::Unknown,
         })
     })
-}
-
-fn has(list: &Term, item: &Term) -> Condition {
-    list.whether(&|list| match (list, item.constant()) {
-        (Term::List(items), _) => Condition::any(items.members.iter().map(|member| item.equals(member))),
-        (Term::Value(path), Some(literal)) => Condition::of_value(path, Test::Has(literal)),
-        (Term::ApiVersions, Some(Value::String(version))) => Condition::of(Knob::Api(version), Test::Truthy),
-        _ => Condition::Unknown,
-    })
-}
-
-fn exceeds(larger: &Term, smaller: &Term) -> Condition {
-    let number = |term: &Term| term.constant().and_then(|value| value.as_f64()).map(|number| number as i64);
-    let above = |term: &Term, bound: i64| match (term, number(term)) {
-        (_, Some(constant)) => Condition::Fixed(constant > bound),
-        // This also reads `gt (len .list) 0`.
-        _ if bound == 0 => term.truthy(),
-        (Term::Value(path), _) => Condition::of_value(path, Test::Above(bound)),
-        _ => Condition::Unknown,
-    };
-    match (number(larger), number(smaller)) {
-        (_, Some(bound)) => larger.whether(&|term| above(term, bound)),
-        (Some(bound), _) => smaller.whether(&|term| above(term, bound.saturating_sub(1))).negated(),
-        _ => Condition::Unknown,
-    }
 }
 
 /// Helpers are often called by a name that `printf` puts together.
@@ -118,4 +109,15 @@ fn format_constants<'a>(format: &Term, args: &[Term]) -> Option<Term<'a>> {
     let args: Vec<String> = args.iter().map(|arg| Some(plain(&arg.constant()?))).collect::<Option<_>>()?;
     let text: String = format.split("%s").interleave(args.iter().map(String::as_str)).collect();
     (text.len() < 256 && !text.contains('%')).then(|| Term::Literal(text.into()))
+}
+
+/// `required` accepts false, 0 and an empty list.
+pub fn is_unset(term: &Term) -> Condition {
+    let is_set = term.whether(&|term| match term {
+        Term::Value(path) => Condition::of_value(path, Test::Unset).negated(),
+        Term::Literal(value) => Condition::Fixed(!Test::Unset.passes(value)),
+        Term::Boolean(_) | Term::List(_) | Term::Dict(_) => Condition::ALWAYS,
+        other => other.truthy(),
+    });
+    is_set.negated()
 }

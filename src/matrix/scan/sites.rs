@@ -1,41 +1,24 @@
 //! Reads a template's output as YAML, just far enough to tell which lines matter to an audit.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
 
-use super::condition::{Condition, Knob};
+use super::condition::Condition;
+use super::facts::FACTS;
+use super::knob::Knob;
 use super::term::{Spot, Term};
-use crate::manifest::yaml;
 use crate::render::ValuePath;
 use crate::text;
 
-pub static FACTS: LazyLock<Facts> = LazyLock::new(|| {
-    yaml::parse_typed(include_str!("../../../data/explore.yaml")).expect("data/explore.yaml is valid")
-});
 static KEY: LazyLock<Regex> = LazyLock::new(|| text::pattern(r#"^( *)(- +)?["']?([\w./-]+)["']?:(?:\s+|$)["']?(\w*)"#));
 /// A brace, or a key between braces.
 static FLOW: LazyLock<Regex> = LazyLock::new(|| text::pattern(r#"[{}]|([\w./-]+)["']?:\s+["']?(\w*)"#));
 /// Keys between braces count as indented beyond any real column, by their depth.
 const FLOW_COLUMN: usize = usize::MAX / 2;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Facts {
-    grant_kinds: Vec<String>,
-    workload_kinds: Vec<String>,
-    admission_kinds: Vec<String>,
-    grant_sections: Vec<String>,
-    keys: HashMap<Reach, Vec<String>>,
-    idle_keys: Vec<String>,
-    name_keys: Vec<String>,
-    pub switch_pattern: String,
-    pub list_pattern: String,
-    pub namespace_pattern: String,
-}
 
 /// What a line can change, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -60,6 +43,10 @@ pub enum Slot {
     Name,
     Namespace,
     Kind,
+    /// One entry of a list that has a placeholder, such as `rules`.
+    Entry(&'static str),
+    /// All the entries of such a list.
+    Entries(&'static str),
     Other,
 }
 
@@ -73,7 +60,11 @@ pub struct Site {
     /// The file that holds the lines, which may be a helper's.
     pub file: usize,
     pub lines: RangeInclusive<usize>,
+    /// The actions that lead from the template to the lines.
+    pub via: Vec<Spot>,
     pub prints: Option<(Knob, Slot)>,
+    /// Whether it is in the data of a ConfigMap or Secret.
+    pub is_data: bool,
     /// Whether it says which account a binding or a pod means.
     pub names_account: bool,
 }
@@ -85,6 +76,10 @@ pub struct Sites {
     pub failures: Vec<(Condition, Spot)>,
     /// Values that are printed where they do not matter, with all that is under them.
     pub idle: Vec<ValuePath>,
+    /// The lines of text that were read, whether or not they matter.
+    pub seen: HashSet<Spot>,
+    /// The namespaces that RBAC objects spell out.
+    pub literal_namespaces: HashSet<String>,
 }
 
 pub struct Reader<'a, 'b> {
@@ -95,44 +90,59 @@ pub struct Reader<'a, 'b> {
     /// The keys that the current line stands under, with their indentation.
     keys: Vec<(usize, &'a str)>,
     open_braces: usize,
+    via: Vec<Spot>,
+    /// The template's text between the last line break and the current action.
+    before: &'a str,
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
     pub fn new(found: &'b mut Sites, template: usize) -> Self {
-        Self { found, template, object: Reach::Object, keys: Vec::new(), open_braces: 0 }
+        Self { found, template, object: Reach::Object, keys: Vec::new(), open_braces: 0, via: Vec::new(), before: "" }
     }
 
     pub fn read(&mut self, term: &Term<'a>, guard: &Condition, indent: usize, spot: Spot) {
         match term {
             _ if *guard == Condition::Fixed(false) => {}
             Term::Source(text, spot) => self.source(text, guard, indent, *spot),
-            Term::Printed(inner, more, spot) => self.read(inner, guard, indent + more, *spot),
+            Term::Printed(inner, more, spot) => {
+                self.via.push(*spot);
+                self.read(inner, guard, indent + more, *spot);
+                self.via.pop();
+            }
             Term::Parts(parts) => {
                 parts.members.iter().for_each(|(when, inner)| self.read(inner, &guard.and(when), indent, spot));
             }
             Term::List(group) | Term::Derived(group) | Term::Merged(group) => {
                 group.members.iter().for_each(|inner| self.read(inner, guard, indent, spot));
             }
-            Term::Value(path) | Term::Item(path) if self.reach().is_none() => self.found.idle.push(path.clone()),
-            Term::Value(path) | Term::Item(path) => {
-                self.add(guard, spot, Some((Knob::Value(path.clone()), self.slot())))
+            Term::Value(path) if self.keys.is_empty() => {
+                self.add_objects(guard, spot, Some((Knob::Value(path.clone()), Slot::Entry("objects"))));
             }
+            Term::Value(path) if self.reach().is_none() => self.found.idle.push(path.clone()),
+            Term::Value(path) => self.add(guard, spot, Some((Knob::Value(path.clone()), self.slot(path, indent)))),
             Term::Boolean(condition) => self.add(&guard.and(condition), spot, None),
             Term::Failure => self.found.failures.push((guard.clone(), spot)),
-            // Whole objects from a file or a dict, which could be of any kind.
             Term::Unknown | Term::File(_) | Term::Dict(_) if self.keys.is_empty() => {
-                self.enter(0, "kind", "");
-                self.add(guard, spot, None);
-                self.keys.clear();
+                self.add_objects(guard, spot, None)
             }
-            Term::Literal(_) | Term::Unknown | Term::File(_) | Term::Dict(_) | Term::ApiVersions => {
-                self.add(guard, spot, None)
-            }
+            _ => self.add(guard, spot, None),
         }
     }
 
+    /// Whole objects from a value, a file or a dict, which could be of any kind.
+    fn add_objects(&mut self, guard: &Condition, spot: Spot, prints: Option<(Knob, Slot)>) {
+        self.enter(0, "kind", "");
+        self.add(guard, spot, prints);
+        self.keys.clear();
+    }
+
     fn source(&mut self, text: &'a str, guard: &Condition, indent: usize, (file, first): Spot) {
+        // The line breaks between a helper's actions are trimmed, so its output goes on the caller's line.
+        if text.trim().is_empty() && !self.via.is_empty() {
+            return;
+        }
         for (offset, line) in text.split('\n').enumerate() {
+            self.before = if offset > 0 || !line.trim().is_empty() { line } else { self.before };
             if line.starts_with("---") && indent == 0 {
                 self.keys.clear();
                 self.open_braces = 0;
@@ -140,6 +150,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             if line.trim().is_empty() || line.trim_start().starts_with('#') || line.starts_with("---") {
                 continue;
             }
+            self.found.seen.insert((file, first + offset));
             if let Some(found) = KEY.captures(line) {
                 let [spaces, dash, key, value] = [1, 2, 3, 4].map(|n| found.get(n).map_or("", |part| part.as_str()));
                 // A key that follows an action, as in `{{ if .x }}a: b{{ end }}`, is nested in some way.
@@ -187,6 +198,9 @@ impl<'a, 'b> Reader<'a, 'b> {
             _ if is_top && is(&FACTS.grant_sections, key) => Reach::Grants,
             _ => self.object,
         };
+        if key == "namespace" && self.object == Reach::Grants {
+            self.found.literal_namespaces.insert(value.to_owned());
+        }
         self.keys.push((column, key));
     }
 
@@ -199,6 +213,9 @@ impl<'a, 'b> Reader<'a, 'b> {
         match (&path[..], self.object) {
             (["kind"] | ["metadata", "namespace"], object) => return Some(object),
             (["metadata", "name"], Reach::Grants) => return Some(Reach::Grants),
+            (["metadata", "labels", label], Reach::Grants) if label.contains(&FACTS.aggregation_label) => {
+                return Some(Reach::Grants);
+            }
             ([section, ..], Reach::Grants) if FACTS.grant_sections.iter().any(|s| s == section) => {
                 return Some(Reach::Grants);
             }
@@ -213,8 +230,20 @@ impl<'a, 'b> Reader<'a, 'b> {
         path.iter().rev().find_map(of_key).flatten()
     }
 
-    fn slot(&self) -> Slot {
-        match self.path().last().copied().unwrap_or_default() {
+    fn slot(&self, value: &ValuePath, indent: usize) -> Slot {
+        // A value on a line of its own, or after a dash, belongs to the last key that is indented no further.
+        let before = self.before.trim();
+        let column = match before {
+            "" if indent > 0 => indent,
+            "" | "-" => self.before.len() - self.before.trim_start().len(),
+            _ => usize::MAX,
+        };
+        let key = self.keys.iter().rfind(|(at, _)| *at <= column).map_or("", |(_, key)| *key);
+        if let Some((list, _)) = FACTS.placeholders.get_key_value(key).filter(|_| self.object == Reach::Grants) {
+            let is_one = value.is_item() || before.ends_with(['-', '[', ',', '"', '\'']);
+            return if is_one { Slot::Entry(list) } else { Slot::Entries(list) };
+        }
+        match key {
             "namespace" => Slot::Namespace,
             "kind" => Slot::Kind,
             key if self.reach() == Some(Reach::Grants) && FACTS.name_keys.iter().any(|name| name == key) => Slot::Name,
@@ -226,11 +255,14 @@ impl<'a, 'b> Reader<'a, 'b> {
         let Some(reach) = self.reach() else { return };
         let template = self.template;
         let names_account = self.keys.iter().any(|(_, key)| matches!(*key, "subjects" | "serviceAccountName"));
+        let via = self.via.strip_suffix(&[(file, line)]).unwrap_or(&self.via);
+        let is_data = self.keys.first().is_some_and(|(_, key)| matches!(*key, "data" | "stringData"));
         let is_same = |last: &&mut Site| {
             (last.reach, last.template, last.file, &last.prints, last.names_account)
                 == (reach, template, file, &prints, names_account)
                 && *last.lines.end() <= line
                 && last.guard == *guard
+                && last.via == via
         };
         match self.found.sites.last_mut().filter(is_same) {
             Some(last) => last.lines = *last.lines.start()..=line,
@@ -240,7 +272,9 @@ impl<'a, 'b> Reader<'a, 'b> {
                 template,
                 file,
                 lines: line..=line,
+                via: via.to_vec(),
                 prints,
+                is_data,
                 names_account,
             }),
         }

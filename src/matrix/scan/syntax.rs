@@ -22,6 +22,16 @@ pub struct Pipeline<'a> {
     pub commands: Vec<Vec<Operand<'a>>>,
 }
 
+impl Pipeline<'_> {
+    pub fn mentions(&self, variable: &str) -> bool {
+        self.commands.iter().flatten().any(|operand| match operand {
+            Operand::Word(word) => *word == variable,
+            Operand::Group(inner, _) => inner.mentions(variable),
+            Operand::Text(_) => false,
+        })
+    }
+}
+
 #[derive(Debug)]
 pub enum Node<'a> {
     Text {
@@ -36,6 +46,7 @@ pub enum Node<'a> {
     Block {
         keyword: &'a str,
         pipeline: Pipeline<'a>,
+        line: usize,
         body: Vec<Node<'a>>,
         otherwise: Vec<Node<'a>>,
     },
@@ -69,8 +80,8 @@ impl<'a> Parser<'a> {
         self.breaks.partition_point(|&at| at < place.start) + 1
     }
 
-    /// The nodes up to the next `end` or `else`, and what follows that `else`.
-    fn nodes(&mut self, depth: usize) -> (Vec<Node<'a>>, Option<Tokens<'a>>) {
+    /// The nodes up to the next `end` or `else`, and what follows that `else`, with its line.
+    fn nodes(&mut self, depth: usize) -> (Vec<Node<'a>>, Option<(Tokens<'a>, usize)>) {
         let mut nodes = Vec::new();
         while let Some(piece) = self.pieces.next().filter(|_| depth < limits::TEMPLATE_DEPTH) {
             let placed = match piece {
@@ -87,27 +98,27 @@ impl<'a> Parser<'a> {
             };
             match tokens.next_if(is_keyword) {
                 Some(Token::Word("end")) => break,
-                Some(Token::Word("else")) => return (nodes, Some(tokens)),
+                Some(Token::Word("else")) => return (nodes, Some((tokens, line))),
                 Some(Token::Word("define" | "block")) => {
                     let body = self.nodes(depth + 1).0;
                     if let Some(Token::Text(name)) = tokens.next() {
                         self.defines.push((name, body));
                     }
                 }
-                Some(Token::Word(keyword)) => nodes.push(self.block(keyword, tokens, depth + 1)),
+                Some(Token::Word(keyword)) => nodes.push(self.block(keyword, tokens, line, depth + 1)),
                 _ => nodes.push(Node::Action { pipeline: pipeline(&mut tokens, 0), line }),
             }
         }
         (nodes, None)
     }
 
-    fn block(&mut self, keyword: &'a str, mut tokens: Tokens<'a>, depth: usize) -> Node<'a> {
+    fn block(&mut self, keyword: &'a str, mut tokens: Tokens<'a>, line: usize, depth: usize) -> Node<'a> {
         let (body, after_else) = self.nodes(depth);
-        let otherwise = after_else.map_or(Vec::new(), |mut rest| match rest.next() {
-            Some(Token::Word(chained)) => vec![self.block(chained, rest, depth + 1)],
+        let otherwise = after_else.map_or(Vec::new(), |(mut rest, line)| match rest.next() {
+            Some(Token::Word(chained)) => vec![self.block(chained, rest, line, depth + 1)],
             _ => self.nodes(depth).0,
         });
-        Node::Block { keyword, pipeline: pipeline(&mut tokens, 0), body, otherwise }
+        Node::Block { keyword, pipeline: pipeline(&mut tokens, 0), line, body, otherwise }
     }
 }
 

@@ -1,15 +1,19 @@
 //! What a template expression stands for, with the chart's values left open.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::condition::{Condition, Test, plain};
+use super::condition::Condition;
+use super::knob::{Knob, Test, plain};
 use crate::render::{ValuePath, Values};
 
 /// A term made of more terms than this is taken as unknown, which bounds the work on it.
 const MOST_TERMS: usize = 20_000;
+
+/// Values that a condition which we do not follow is said to turn on.
+const MOST_OPAQUE_KNOBS: usize = 4;
 
 /// A place in the templates: the index of a file, and a line.
 pub type Spot = (usize, usize);
@@ -18,10 +22,15 @@ pub type Spot = (usize, usize);
 pub enum Term<'a> {
     Unknown,
     Literal(Value),
-    /// The value at a path.
+    /// The value at a path, which may lead through any item of a list.
     Value(ValuePath),
-    /// Any item of the list at a path.
-    Item(ValuePath),
+    /// `.Release.Namespace`, with its state at the start.
+    Namespace(Rc<str>),
+    KubeVersion,
+    /// The 34 of Kubernetes 1.34.
+    KubeMinor,
+    /// An object that `lookup` has found, or a part of one.
+    Found,
     /// `.Capabilities.APIVersions`.
     ApiVersions,
     Boolean(Condition),
@@ -93,6 +102,7 @@ impl<'a> Term<'a> {
         match self {
             Self::Literal(value) => Some(value.clone()),
             Self::Source(text, _) => Some(text.trim().into()),
+            Self::Namespace(name) => Some(name.as_ref().into()),
             Self::Printed(term, ..) => term.constant(),
             _ => None,
         }
@@ -133,7 +143,8 @@ impl<'a> Term<'a> {
                 Self::parts(files.values().map(|file| (Condition::ALWAYS, file.clone())))
             }
             Self::Dict(entries) => entries.get(key).cloned().unwrap_or(Self::Literal(Value::Null)),
-            Self::Literal(Value::Null) => term.clone(),
+            Self::Literal(Value::Null) | Self::Found => term.clone(),
+            Self::Derived(_) => term.clone(),
             Self::Merged(maps) => {
                 let is_absent = |term: &Self| matches!(term, Self::Literal(Value::Null));
                 Self::first_truthy(maps.members.iter().map(|map| map.field(key)).filter(|t| !is_absent(t)).collect())
@@ -145,15 +156,60 @@ impl<'a> Term<'a> {
     pub fn truthy(&self) -> Condition {
         self.whether(&|term| match term {
             Self::Literal(value) => Condition::Fixed(Values::is_truthy(value)),
-            Self::Value(path) if path.0.is_empty() => Condition::ALWAYS,
+            Self::Value(path) if path.0.is_empty() || path.is_item() => Condition::ALWAYS,
             Self::Value(path) => Condition::of_value(path, Test::Truthy),
             Self::Boolean(condition) => condition.clone(),
             Self::Dict(entries) => Condition::Fixed(!entries.is_empty()),
             Self::List(items) => Condition::Fixed(!items.members.is_empty()),
             Self::Merged(maps) => Condition::any(maps.members.iter().map(Self::truthy)),
-            Self::Source(..) | Self::File(_) | Self::Item(_) => Condition::ALWAYS,
-            _ => Condition::Unknown,
+            Self::Source(..) | Self::File(_) | Self::Found => Condition::ALWAYS,
+            Self::Namespace(_) | Self::KubeVersion | Self::KubeMinor => Condition::ALWAYS,
+            other => Self::opaque(&[other]),
         })
+    }
+
+    /// Whether it passes a test of its text or its kind.
+    pub fn passes(&self, test: &Test) -> Condition {
+        self.whether(&|term| match (term, term.constant()) {
+            (Self::Value(path), _) => Condition::of_value(path, test.clone()),
+            (Self::Namespace(_), _) => Condition::of(Knob::Namespace, test.clone()),
+            (Self::KubeVersion, _) => Condition::of(Knob::KubeVersion, test.clone()),
+            // A constant may have gone through functions that we take to change nothing, so only a pass counts.
+            (_, Some(constant)) if test.passes(&constant) => Condition::ALWAYS,
+            (_, Some(constant)) if !constant.is_string() || matches!(test, Test::Kind(_)) => Condition::Fixed(false),
+            _ => Self::opaque(&[term]),
+        })
+    }
+
+    /// An unknown condition that still names the values which it turns on.
+    pub fn opaque(terms: &[&Self]) -> Condition {
+        let (mut knobs, mut literals) = (BTreeSet::new(), Vec::new());
+        for term in terms {
+            term.add_knobs(&mut knobs, MOST_OPAQUE_KNOBS);
+            let parts = if let Self::Derived(group) = term { &group.members[..] } else { std::slice::from_ref(*term) };
+            literals.extend(parts.iter().filter_map(|part| Some(part.constant()?.as_str()?.to_owned())));
+        }
+        let tests = knobs.into_iter().map(|knob| Condition::of(knob, Test::Opaque(literals.clone())));
+        tests.reduce(|a, b| Condition::any([a, b])).unwrap_or(Condition::Unknown)
+    }
+
+    /// Adds what it turns on, until there are about `most`.
+    pub fn add_knobs(&self, knobs: &mut BTreeSet<Knob>, most: usize) {
+        match self {
+            _ if knobs.len() >= most => {}
+            Self::Value(path) if !path.0.is_empty() => knobs.extend([Knob::Value(path.clone())]),
+            Self::KubeVersion | Self::KubeMinor => knobs.extend([Knob::KubeVersion]),
+            Self::Boolean(condition) => knobs.extend(condition.knobs().into_iter().cloned()),
+            Self::List(group) | Self::Derived(group) | Self::Merged(group) => {
+                group.members.iter().for_each(|member| member.add_knobs(knobs, most));
+            }
+            Self::Parts(group) => group.members.iter().for_each(|(when, term)| {
+                Self::Boolean(when.clone()).add_knobs(knobs, most);
+                term.add_knobs(knobs, most);
+            }),
+            Self::Printed(term, ..) => term.add_knobs(knobs, most),
+            _ => {}
+        }
     }
 
     pub fn equals(&self, other: &Self) -> Condition {
@@ -166,21 +222,25 @@ impl<'a> Term<'a> {
         }
         self.whether(&|left| {
             other.whether(&|right| match (left.constant(), right.constant()) {
+                _ if matches!((left, right), (Self::Namespace(_), Self::Namespace(_))) => Condition::ALWAYS,
+                (Some(literal), _) if matches!(right, Self::Namespace(_)) => right.equals_literal(literal),
                 (_, Some(literal)) => left.equals_literal(literal),
                 (Some(literal), _) => right.equals_literal(literal),
-                _ => Condition::Unknown,
+                _ => Self::opaque(&[left, right]),
             })
         })
     }
 
     fn equals_literal(&self, literal: Value) -> Condition {
         match (self, self.constant()) {
+            (Self::Namespace(_), _) => Condition::of(Knob::Namespace, Test::Equals(literal)),
+            (Self::KubeMinor, _) => Condition::of(Knob::KubeVersion, Test::Version(format!("1.{}.x", plain(&literal)))),
             (_, Some(constant)) => Condition::Fixed(Test::Equals(literal).passes(&constant)),
+            (Self::Value(path), _) if path.is_item() => Condition::of_value(&path.parent(), Test::Has(literal)),
             (Self::Value(path), _) => Condition::of_value(path, Test::Equals(literal)),
-            (Self::Item(path), _) => Condition::of_value(path, Test::Has(literal)),
             (Self::Boolean(condition), _) if plain(&literal) == "true" => condition.clone(),
             (Self::Boolean(condition), _) if plain(&literal) == "false" || literal == 0 => condition.negated(),
-            _ => Condition::Unknown,
+            _ => Self::opaque(&[self, &Self::Literal(literal)]),
         }
     }
 }

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::assets::Assets;
-use super::condition::{Condition, Test};
-use super::functions;
+use super::condition::Condition;
+use super::functions::{self, is_unset};
 use super::syntax::{Node, Operand, Pipeline, Template};
 use super::term::Term;
+use super::watch::Watch;
 use crate::limits;
 use crate::render::{ValuePath, Values};
 
@@ -25,7 +26,12 @@ pub struct Walker<'a> {
     base: &'a Values,
     /// What each helper gave for a context. The context is kept so that its address is not reused.
     included: HashMap<(&'a str, usize), (Term<'a>, Term<'a>)>,
+    /// What templates have `set` on the root context, which all of a chart's templates share.
+    pub root_fields: HashMap<String, Term<'a>>,
     pub tested: HashSet<ValuePath>,
+    /// Values that a loop takes names from, as it would from a map.
+    pub keyed: HashSet<ValuePath>,
+    pub watch: Watch,
     steps: usize,
     depth: usize,
 }
@@ -59,7 +65,10 @@ impl<'a> Walker<'a> {
             folder: "",
             base,
             included: HashMap::new(),
+            root_fields: HashMap::new(),
             tested: HashSet::new(),
+            keyed: HashSet::new(),
+            watch: Watch::default(),
             steps: 0,
             depth: 0,
         }
@@ -85,14 +94,22 @@ impl<'a> Walker<'a> {
             }
             match node {
                 Node::Text { text, line } => {
+                    self.watch.note_text((frame.file, *line), &frame.guard, text);
                     frame.output.push((frame.guard.clone(), Term::Source(text, (frame.file, *line))))
                 }
                 Node::Action { pipeline, line } => self.action(pipeline, *line, dot, frame),
-                Node::Block { keyword, pipeline, body, otherwise } => {
+                Node::Block { keyword, pipeline, line, body, otherwise } => {
                     let (outer, known) = (frame.guard.clone(), frame.variables.len());
                     let term = self.pipeline(pipeline, dot, frame);
                     let holds = term.truthy();
-                    self.tested.extend(holds.knobs().into_iter().filter_map(|knob| knob.path().cloned()));
+                    self.watch.note_action((frame.file, *line), &outer, &Term::Boolean(holds.clone()));
+                    self.watch.note_action((frame.file, *line), &outer, &term);
+                    if let (Term::Value(path), [key, _]) = (&term, &pipeline.variables[..]) {
+                        self.keyed.extend((!matches!(*key, "$i" | "$idx" | "$index" | "$_")).then(|| path.clone()));
+                    }
+                    holds.for_each_test(&mut |knob, test| {
+                        self.tested.extend(knob.path().filter(|_| !test.is_opaque()).cloned())
+                    });
                     let turns = match *keyword {
                         "range" => self.turns(&term),
                         _ => vec![(holds.clone(), Term::Unknown, term)],
@@ -129,7 +146,8 @@ impl<'a> Walker<'a> {
             Term::Value(path) if self.base.get(path).is_object() && !self.base.keys(path).is_empty() => {
                 self.base.keys(path).into_iter().map(keyed).collect()
             }
-            Term::Value(path) => vec![(over.truthy(), Term::Unknown, Term::Item(path.clone()))],
+            Term::Value(_) => vec![(over.truthy(), Term::Unknown, over.field(ValuePath::ITEM))],
+            Term::Found => vec![(Condition::ALWAYS, Term::Unknown, Term::Found)],
             Term::Parts(parts) if over.size() <= MOST_TURNS => {
                 let within = |when: &Condition, (inner, key, item)| (when.and(&inner), key, item);
                 let nested = parts.members.iter().map(|(when, term)| (when, self.turns(term)));
@@ -142,16 +160,15 @@ impl<'a> Walker<'a> {
 
     fn action(&mut self, pipeline: &'a Pipeline<'a>, line: usize, dot: &Term<'a>, frame: &mut Frame<'a>) {
         let first_new = frame.output.len();
-        match pipeline.variables.first() {
+        let term = match pipeline.variables.first() {
             Some(name) if pipeline.assigns => self.assign(name, pipeline, dot, frame),
-            Some(name) => {
-                let term = self.pipeline(pipeline, dot, frame);
-                frame.variables.push((name, term));
-            }
-            None => {
-                let term = self.pipeline(pipeline, dot, frame);
-                frame.output.push((frame.guard.clone(), term));
-            }
+            _ => self.pipeline(pipeline, dot, frame),
+        };
+        self.watch.note_action((frame.file, line), &frame.guard, &term);
+        match pipeline.variables.first() {
+            Some(_) if pipeline.assigns => {}
+            Some(name) => frame.variables.push((name, term)),
+            None => frame.output.push((frame.guard.clone(), term)),
         }
         let indent = pipeline.commands.iter().find_map(|command| match command[..] {
             [Operand::Word("indent" | "nindent"), Operand::Word(width), ..] => width.parse::<u8>().ok(),
@@ -162,10 +179,10 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn assign(&mut self, name: &str, pipeline: &'a Pipeline<'a>, dot: &Term<'a>, frame: &mut Frame<'a>) {
-        let Some(old) = frame.variable(name).cloned() else { return };
+    fn assign(&mut self, name: &str, pipeline: &'a Pipeline<'a>, dot: &Term<'a>, frame: &mut Frame<'a>) -> Term<'a> {
+        let Some(old) = frame.variable(name).cloned() else { return Term::Unknown };
         // `$x = append $x y` in each of many branches would double the term each time, so it only adds `y`.
-        let extends = mentions(pipeline, name) && !matches!(old, Term::Literal(Value::Bool(_)) | Term::Boolean(_));
+        let extends = pipeline.mentions(name) && !matches!(old, Term::Literal(Value::Bool(_)) | Term::Boolean(_));
         if extends {
             frame.variable(name).into_iter().for_each(|term| *term = Term::Literal(Value::Null));
         }
@@ -173,6 +190,7 @@ impl<'a> Walker<'a> {
         let kept = if extends { Condition::ALWAYS } else { guard.negated() };
         let joined = Term::parts([(kept, old), (guard, new)]);
         frame.variable(name).into_iter().for_each(|term| *term = joined.clone());
+        joined
     }
 
     fn pipeline(&mut self, pipeline: &'a Pipeline<'a>, dot: &Term<'a>, frame: &mut Frame<'a>) -> Term<'a> {
@@ -220,6 +238,13 @@ impl<'a> Walker<'a> {
             (Operand::Word("required"), [_, term]) => {
                 frame.output.push((frame.guard.and(&is_unset(term)), Term::Failure));
                 term.clone()
+            }
+            (Operand::Word("set"), [root, key, item]) if is_root(root) => {
+                if let Some(Value::String(key)) = key.constant() {
+                    let old = self.field(root, &key);
+                    self.root_fields.insert(key, Term::choice(frame.guard.clone(), item.clone(), old));
+                }
+                item.clone()
             }
             (Operand::Word("set"), [Term::Dict(entries), key, item]) => {
                 if let (Some(Value::String(key)), Some(Operand::Word(name))) = (key.constant(), rest.first()) {
@@ -278,25 +303,14 @@ impl<'a> Walker<'a> {
             .split('.')
             .filter(|key| !key.is_empty())
             .take(limits::TEMPLATE_DEPTH)
-            .fold(start, |term, key| term.field(key))
+            .fold(start, |term, key| self.field(&term, key))
+    }
+
+    fn field(&self, term: &Term<'a>, key: &str) -> Term<'a> {
+        self.root_fields.get(key).filter(|_| is_root(term)).cloned().unwrap_or_else(|| term.field(key))
     }
 }
 
-/// `required` accepts false, 0 and an empty list.
-fn is_unset(term: &Term) -> Condition {
-    let is_set = term.whether(&|term| match term {
-        Term::Value(path) => Condition::of_value(path, Test::Unset).negated(),
-        Term::Literal(value) => Condition::Fixed(!Test::Unset.passes(value)),
-        Term::Boolean(_) | Term::List(_) | Term::Dict(_) => Condition::ALWAYS,
-        other => other.truthy(),
-    });
-    is_set.negated()
-}
-
-fn mentions(pipeline: &Pipeline, variable: &str) -> bool {
-    pipeline.commands.iter().flatten().any(|operand| match operand {
-        Operand::Word(word) => *word == variable,
-        Operand::Group(inner, _) => mentions(inner, variable),
-        Operand::Text(_) => false,
-    })
+fn is_root(term: &Term) -> bool {
+    matches!(term, Term::Dict(entries) if entries.contains_key("Subcharts"))
 }

@@ -1,6 +1,9 @@
 //! `--matrix auto`: finding the values that break a chart, and telling them briefly.
 
+#[path = "../support/mod.rs"]
 mod support;
+
+mod gates;
 
 use serde_json::{Value, json};
 use support::{audit_json, chart, findings, helm_rbac, json_report, write_files};
