@@ -6,8 +6,9 @@ cloudIdentities:
   - {annotation: iam.gke.io/gcp-service-account, lets: act in the Google Cloud project}
   - {annotation: azure.workload.identity/client-id, lets: act in the Azure tenant}
 
-# A rule is reported under the worst row that it matches.
+# Each permission is reported under the worst row that it matches.
 #
+#   id           names the risk in fingerprints and baselines, so it must not change; rows of one risk share it
 #   rule         the finding's id, if not risky-grant
 #   lets         continues "lets the account ..."
 #   grant        any one of `verbs` on any one of the resources in `on`; with `names`, a pinned rule must have one;
@@ -16,48 +17,58 @@ cloudIdentities:
 #   onlyIn       the rule must reach this namespace
 #   severity     by reach: [cluster-wide or in kube-system, in another namespace, in the account's own, pinned by name]
 #   strongNames  names whose pin is no safer than none
-#   instead      the safer way
+#   instead      the safer way; `isOwnNamespaceEnough` says that it needs no word on other namespaces
+#   pin          the safer way by resourceNames, which is offered only where a pin would work
 grants:
-- rule: secret-read
+- id: read-secrets
+  rule: secret-read
   lets: read Secrets
   grant: {on: {"": [secrets]}, verbs: [get, list, watch]}
   severity: [critical, high, medium, low]
-  instead: Pin the rule to the Secrets that are needed with resourceNames, or mount them as volumes.
-- rule: escalate-or-bind
+  instead: Mount the Secrets that are needed as volumes, or give the program a namespace that holds only its own.
+  pin: If it must use the API, pin the rule to their names with resourceNames.
+- id: escalate
+  rule: escalate-or-bind
   lets: write any permission into a role
   grant: {on: {rbac.authorization.k8s.io: [clusterroles, roles]}, verbs: [escalate]}
   with: [{on: {rbac.authorization.k8s.io: [clusterroles, roles]}, verbs: [create, update, patch]}]
   severity: [critical, high, high, high]
   instead: Drop `escalate`, and give the account the permissions that the roles it writes contain.
-- rule: escalate-or-bind
+- id: bind
+  rule: escalate-or-bind
   lets: bind any role, to itself too
   grant: {on: {rbac.authorization.k8s.io: [clusterroles, roles]}, verbs: [bind]}
   with: [{on: {rbac.authorization.k8s.io: [clusterrolebindings, rolebindings]}, verbs: [create, update, patch]}]
   severity: [critical, high, high, low]
   strongNames: [cluster-admin, admin, edit]
-  instead: Pin `bind` to the roles that it must bind with resourceNames.
-- rule: escalate-or-bind
+  pin: Pin `bind` to the roles that it must bind with resourceNames.
+- id: escalate-or-bind-alone
+  rule: escalate-or-bind
   lets: pass the escalation check, once it may also write roles or bindings
   grant: {on: {rbac.authorization.k8s.io: [clusterroles, roles]}, verbs: [escalate, bind]}
   severity: [high, medium, medium, low]
   instead: Drop the verb, which does nothing without a write verb.
-- lets: act as any user or group
+- id: impersonate-users
+  lets: act as any user or group
   grant: {on: {"": [users, groups]}, verbs: [impersonate]}
   severity: [critical, critical, critical, medium]
   strongNames: ["system:masters", "system:admin", "system:nodes", "kubeadm:cluster-admins", "system:kube-controller-manager"]
-  instead: Pin the rule to weak identities with resourceNames.
-- lets: act as other ServiceAccounts
+  pin: Pin the rule to weak identities with resourceNames.
+- id: impersonate-accounts
+  lets: act as other ServiceAccounts
   grant: {on: {"": [serviceaccounts]}, verbs: [impersonate]}
   severity: [critical, high, high, medium]
 # Constrained impersonation takes two rules: one says as whom, and the other for which requests. It is on from 1.36,
 # and counts for every version, since the grant takes effect when the cluster is upgraded.
-- lets: read Secrets as other ServiceAccounts
+- id: secrets-as-accounts
+  lets: read Secrets as other ServiceAccounts
   grant: &as-accounts {on: {authentication.k8s.io: [serviceaccounts]}, verbs: ["impersonate:serviceaccount"]}
   with:
     - on: {"": [secrets]}
       verbs: ["impersonate-on:serviceaccount:get", "impersonate-on:serviceaccount:list", "impersonate-on:serviceaccount:watch"]
   severity: [critical, high, medium, medium]
-- lets: run pods, open shells or take tokens as other ServiceAccounts
+- id: pods-as-accounts
+  lets: run pods, open shells or take tokens as other ServiceAccounts
   grant: *as-accounts
   with:
     - on: &takeover
@@ -67,26 +78,31 @@ grants:
         rbac.authorization.k8s.io: [clusterrolebindings, clusterroles, rolebindings, roles]
       verbs: ["impersonate-on:serviceaccount:create", "impersonate-on:serviceaccount:update", "impersonate-on:serviceaccount:patch"]
   severity: [critical, high, high, medium]
-- lets: act as other ServiceAccounts, in the requests that its `impersonate-on` rules allow
+- id: act-as-accounts
+  lets: act as other ServiceAccounts, in the requests that its `impersonate-on` rules allow
   grant: *as-accounts
   severity: [medium, medium, low, low]
-- lets: read Secrets as any user or group
+- id: secrets-as-users
+  lets: read Secrets as any user or group
   grant: &as-users {on: {authentication.k8s.io: [users, groups]}, verbs: ["impersonate:user-info"]}
   with:
     - on: {"": [secrets]}
       verbs: ["impersonate-on:user-info:get", "impersonate-on:user-info:list", "impersonate-on:user-info:watch"]
   severity: [critical, high, medium, medium]
   strongNames: &strong-users ["system:admin", "kubeadm:cluster-admins", "system:kube-controller-manager"]
-- lets: run pods, open shells or take tokens as any user or group
+- id: pods-as-users
+  lets: run pods, open shells or take tokens as any user or group
   grant: *as-users
   with:
     - {on: *takeover, verbs: ["impersonate-on:user-info:create", "impersonate-on:user-info:update", "impersonate-on:user-info:patch"]}
   severity: [critical, high, high, medium]
   strongNames: *strong-users
-- lets: act as any user or group, in the requests that its `impersonate-on` rules allow
+- id: act-as-users
+  lets: act as any user or group, in the requests that its `impersonate-on` rules allow
   grant: *as-users
   severity: [medium, medium, medium, low]
-- lets: read the Secrets and take the tokens of any pod, by acting as its node
+- id: secrets-as-nodes
+  lets: read the Secrets and take the tokens of any pod, by acting as its node
   grant: &as-nodes {on: {authentication.k8s.io: [nodes]}, verbs: ["impersonate:arbitrary-node"]}
   with:
     - on: {"": [secrets, serviceaccounts/token]}
@@ -94,77 +110,95 @@ grants:
               "impersonate-on:arbitrary-node:create"]
   severity: [critical, high, medium, high]
   instead: Use `impersonate:associated-node`, which reaches only the node that the pod runs on.
-- lets: act as any node, in the requests that its `impersonate-on` rules allow
+- id: act-as-nodes
+  lets: act as any node, in the requests that its `impersonate-on` rules allow
   grant: *as-nodes
   severity: [medium, medium, medium, low]
-- lets: read the Secrets and take the tokens of the pods on its own node
+- id: secrets-as-own-node
+  lets: read the Secrets and take the tokens of the pods on its own node
   grant: {on: {authentication.k8s.io: [nodes]}, verbs: ["impersonate:associated-node"], names: []}
   with:
     - on: {"": [secrets, serviceaccounts/token]}
       verbs: ["impersonate-on:associated-node:get", "impersonate-on:associated-node:list",
               "impersonate-on:associated-node:watch", "impersonate-on:associated-node:create"]
   severity: [high, medium, low, null]
-- lets: issue tokens for other ServiceAccounts
+- id: issue-tokens
+  lets: issue tokens for other ServiceAccounts
   grant: {on: {"": [serviceaccounts/token]}, verbs: [create]}
   severity: [critical, high, medium, low]
-  instead: Pin the rule to the account's own name with resourceNames.
-- lets: issue client certificates for any identity
+  pin: Pin the rule to the account's own name with resourceNames.
+- id: issue-certificates
+  lets: issue client certificates for any identity
   grant: {on: {certificates.k8s.io: [certificatesigningrequests/approval]}, verbs: [update, patch]}
   with:
     - {on: {certificates.k8s.io: [certificatesigningrequests]}, verbs: [create]}
     - {on: {certificates.k8s.io: [signers]}, verbs: [approve], names: [kubernetes.io/kube-apiserver-client, "kubernetes.io/*"]}
   severity: [critical, critical, critical, high]
-  instead: Pin `approve` on signers to your own signer.
-- lets: approve requests for client certificates
+  pin: Pin `approve` on signers to your own signer.
+- id: approve-client-certificates
+  lets: approve requests for client certificates
   grant: {on: {certificates.k8s.io: [certificatesigningrequests/approval]}, verbs: [update, patch]}
   with: [{on: {certificates.k8s.io: [signers]}, verbs: [approve], names: [kubernetes.io/kube-apiserver-client, "kubernetes.io/*"]}]
   severity: [high, high, high, medium]
-- lets: approve certificate requests, given `approve` on their signer
+- id: approve-certificates
+  lets: approve certificate requests, given `approve` on their signer
   grant: {on: {certificates.k8s.io: [certificatesigningrequests/approval]}, verbs: [update, patch]}
   severity: [medium, medium, medium, low]
-- lets: obtain the client certificate of any node, which is approved without review
+- id: node-certificates
+  lets: obtain the client certificate of any node, which is approved without review
   grant: {on: {certificates.k8s.io: [certificatesigningrequests/nodeclient]}, verbs: [create], names: []}
   with: [{on: {certificates.k8s.io: [certificatesigningrequests]}, verbs: [create]}]
   severity: [critical, critical, critical, null]
-- lets: change which certificates the pods of the cluster trust
+- id: trust-bundles
+  lets: change which certificates the pods of the cluster trust
   grant: {on: {certificates.k8s.io: [signers]}, verbs: [attest]}
   with: [{on: {certificates.k8s.io: [clustertrustbundles]}, verbs: [create, update, patch]}]
   severity: [high, high, high, low]
-  instead: Pin `attest` to your own signer.
-- lets: reach the kubelet API, and so run commands in every pod of a node
+  pin: Pin `attest` to your own signer.
+- id: kubelet-api
+  lets: reach the kubelet API, and so run commands in every pod of a node
   grant: {on: {"": [nodes/proxy]}, verbs: [get, create]}
   severity: [critical, critical, critical, critical]
   instead: For metrics, scrape the kubelet directly with `nodes/metrics` or `nodes/stats`.
-- lets: read the logs of a node and of every pod on it, which leak credentials
+- id: node-logs
+  lets: read the logs of a node and of every pod on it, which leak credentials
   grant: {on: {"": [nodes/log]}, verbs: [get]}
   severity: [high, high, high, medium]
   instead: Read `pods/log` in the namespaces that matter.
-- lets: write the memory of any container to its node's disk
+- id: checkpoints
+  lets: write the memory of any container to its node's disk
   grant: {on: {"": [nodes/checkpoint]}, verbs: [create]}
   severity: [high, high, high, medium]
-- lets: see, change or block every write to the cluster through a webhook
+- id: write-webhooks
+  lets: see, change or block every write to the cluster through a webhook
   grant:
     on: {admissionregistration.k8s.io: [mutatingwebhookconfigurations, validatingwebhookconfigurations]}
     verbs: [create, update, patch]
   severity: [critical, critical, critical, high]
-  instead: Have cert-manager inject the CA bundle, or at least pin the rule with resourceNames.
-- lets: change every write to the cluster through an admission policy
+  instead: Ship the webhook configurations in the chart, and have cert-manager inject the CA bundle.
+  pin: Failing that, pin the rule to their names with resourceNames.
+- id: edit-mutating-policies
+  lets: change every write to the cluster through an admission policy
   grant: {on: {admissionregistration.k8s.io: [mutatingadmissionpolicies]}, verbs: [update, patch]}
   severity: [critical, critical, critical, high]
-- lets: change every write to the cluster through an admission policy of its own
+- id: add-mutating-policies
+  lets: change every write to the cluster through an admission policy of its own
   grant: {on: {admissionregistration.k8s.io: [mutatingadmissionpolicies]}, verbs: [create]}
   with: [{on: {admissionregistration.k8s.io: [mutatingadmissionpolicybindings]}, verbs: [create, update, patch]}]
   severity: [critical, critical, critical, high]
-- lets: turn admission webhooks off
+- id: delete-webhooks
+  lets: turn admission webhooks off
   grant:
     on: {admissionregistration.k8s.io: [mutatingwebhookconfigurations, validatingwebhookconfigurations]}
     verbs: [delete, deletecollection]
   severity: [high, high, high, low]
-  instead: Pin `delete` to the chart's own webhook configurations with resourceNames.
-- lets: run pods as any account there, with any Secret there
+  pin: Pin `delete` to the chart's own webhook configurations with resourceNames.
+- id: run-pods
+  lets: run pods as any account there, with any Secret there
   grant: {on: {"": [pods]}, verbs: [create]}
   severity: [critical, high, medium, medium]
-- lets: run pods as any account there, with any Secret there
+- id: run-pods
+  lets: run pods as any account there, with any Secret there
   grant:
     on:
       "": [replicationcontrollers]
@@ -173,65 +207,83 @@ grants:
       batch: [jobs, cronjobs]
     verbs: [create, update, patch]
   severity: [critical, high, medium, medium]
-- lets: open a shell in pods, and so take their tokens
+- id: pod-shell
+  lets: open a shell in pods, and so take their tokens
   grant: {on: {"": [pods/exec, pods/attach]}, verbs: [create, get], versions: {get: {until: 34}}}
   severity: [critical, high, high, medium]
-- lets: add containers to running pods, and so take their tokens
+- id: ephemeral-containers
+  lets: add containers to running pods, and so take their tokens
   grant: {on: {"": [pods/ephemeralcontainers]}, verbs: [update, patch]}
   severity: [critical, high, high, medium]
-- lets: swap the image of running pods
+- id: edit-pods
+  lets: swap the image of running pods
   grant: {on: {"": [pods]}, verbs: [update, patch]}
   severity: [high, medium, medium, low]
-- lets: obtain the token of any account there, since it can also read Secrets
+- id: token-secrets
+  lets: obtain the token of any account there, since it can also read Secrets
   grant: {on: {"": [secrets]}, verbs: [create]}
   with: [{on: {"": [secrets]}, verbs: [get, list, watch], names: []}]
   severity: [critical, high, null, null]
-- lets: replace credentials
+- id: write-secrets
+  lets: replace credentials
   grant: {on: {"": [secrets]}, verbs: [create, update, patch]}
   severity: [high, medium, low, low]
 # The answer to each of these holds the objects, and a dry run changes nothing.
-- lets: read any Secret whose name it knows, from the answer to a patch
+- id: secrets-by-patch
+  lets: read any Secret whose name it knows, from the answer to a patch
   grant: {on: {"": [secrets]}, verbs: [patch]}
   severity: [high, high, low, low]
-- lets: read Secrets, from the answer to `deletecollection`
+- id: secrets-by-deletecollection
+  lets: read Secrets, from the answer to `deletecollection`
   grant: {on: {"": [secrets]}, verbs: [deletecollection]}
   severity: [critical, high, medium, null]
   instead: Grant `delete` alone.
-- lets: share its rights with others, or take theirs away
+- id: write-rbac
+  lets: share its rights with others, or take theirs away
   grant:
     on: {rbac.authorization.k8s.io: [roles, rolebindings, clusterroles, clusterrolebindings]}
     verbs: [create, update, patch, delete, deletecollection]
   severity: [medium, medium, medium, low]
-- lets: change the pull secrets and cloud identity of accounts
+- id: write-accounts
+  lets: change the pull secrets and cloud identity of accounts
   grant: {on: {"": [serviceaccounts]}, verbs: [create, update, patch]}
   severity: [high, medium, medium, low]
-- lets: reach ports that network policies hide
+- id: port-forward
+  lets: reach ports that network policies hide
   grant: {on: {"": [pods/portforward]}, verbs: [create, get], versions: {get: {until: 34}}}
   severity: [high, medium, medium, low]
-- lets: send requests to pods that network policies hide
+- id: proxy
+  lets: send requests to pods that network policies hide
   grant: {on: {"": [pods/proxy, services/proxy]}, verbs: [get, create, update, patch, delete]}
   severity: [high, medium, medium, low]
-- lets: read logs, which leak credentials
+- id: read-logs
+  lets: read logs, which leak credentials
   grant: {on: {"": [pods/log]}, verbs: [get]}
   severity: [medium, low, low, low]
-- lets: steer other workloads' pods onto a chosen node
+- id: move-pods
+  lets: steer other workloads' pods onto a chosen node
   grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete, deletecollection]}
   with: [{on: {"": [pods]}, verbs: [delete, deletecollection]}]
   severity: [high, medium, medium, medium]
-- lets: steer other workloads' pods onto a chosen node
+- id: move-pods
+  lets: steer other workloads' pods onto a chosen node
   grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete, deletecollection]}
   with: [{on: {"": [pods/eviction]}, verbs: [create]}]
   severity: [high, medium, medium, medium]
-- lets: steer where pods run
+- id: write-nodes
+  lets: steer where pods run
   grant: {on: {"": [nodes, nodes/status]}, verbs: [update, patch, delete, deletecollection]}
   severity: [medium, medium, medium, low]
-- lets: put other workloads' pods on a chosen node
+- id: bind-pods
+  lets: put other workloads' pods on a chosen node
   grant: {on: {"": [bindings, pods/binding]}, verbs: [create]}
   severity: [medium, low, low, low]
-- lets: delete namespaces with everything in them
+- id: delete-namespaces
+  lets: delete namespaces with everything in them
   grant: {on: {"": [namespaces]}, verbs: [delete]}
   severity: [high, medium, medium, low]
-- lets: cause outages by deleting objects
+- id: delete-workloads
+  lets: cause outages by deleting objects
   grant:
     on:
       "": [pods, replicationcontrollers, secrets, services]
@@ -239,13 +291,16 @@ grants:
       apps: [deployments, daemonsets, replicasets, statefulsets]
     verbs: [delete, deletecollection]
   severity: [high, medium, low, low]
-- lets: evict pods
+- id: evict-pods
+  lets: evict pods
   grant: {on: {"": [pods/eviction]}, verbs: [create]}
   severity: [high, medium, low, low]
-- lets: hide what happened by deleting events or logs
+- id: delete-events
+  lets: hide what happened by deleting events or logs
   grant: {on: {"": [events, pods/log], events.k8s.io: [events]}, verbs: [delete, deletecollection]}
   severity: [low, low, low, low]
-- lets: turn admission policies off
+- id: disable-policies
+  lets: turn admission policies off
   grant:
     on:
       admissionregistration.k8s.io:
@@ -256,25 +311,30 @@ grants:
       config.gatekeeper.sh: [configs]
     verbs: [create, update, patch, delete, deletecollection]
   severity: [high, medium, medium, medium]
-- lets: redirect an API group
+- id: write-api-services
+  lets: redirect an API group
   grant: {on: {apiregistration.k8s.io: [apiservices]}, verbs: [create, update, patch]}
   severity: [high, high, high, medium]
-- lets: change or delete CRDs, and with them all their objects
+- id: write-crds
+  lets: change or delete CRDs, and with them all their objects
   grant: {on: {apiextensions.k8s.io: [customresourcedefinitions]}, verbs: [create, update, patch, delete, deletecollection]}
   severity: [medium, medium, medium, low]
-- lets: mount a node's disk through a hostPath volume
+- id: host-path-volumes
+  lets: mount a node's disk through a hostPath volume
   grant: {on: {"": [persistentvolumes]}, verbs: [create]}
   with:
     - {on: {"": [persistentvolumeclaims]}, verbs: [create]}
     - on: {"": [pods, replicationcontrollers], apps: [deployments, daemonsets, statefulsets, replicasets], batch: [jobs, cronjobs]}
       verbs: [create]
   severity: [high, high, high, medium]
-- lets: redirect or expose other tenants' storage
+- id: write-storage
+  lets: redirect or expose other tenants' storage
   grant:
     on: {"": [persistentvolumes], storage.k8s.io: [storageclasses, csidrivers, volumeattachments]}
     verbs: [create, update, patch]
   severity: [medium, medium, medium, low]
-- lets: redirect traffic
+- id: redirect-traffic
+  lets: redirect traffic
   grant:
     on:
       "": [services, endpoints]
@@ -284,35 +344,45 @@ grants:
       gateway.networking.k8s.io: [gateways, httproutes, grpcroutes, tcproutes, tlsroutes, udproutes, referencegrants]
     verbs: [create, update, patch]
   severity: [high, medium, low, info]
-- lets: intercept traffic by setting a load balancer's address
+- id: service-status
+  lets: intercept traffic by setting a load balancer's address
   grant: {on: {"": [services/status]}, verbs: [update, patch]}
   severity: [medium, low, low, info]
-- lets: intercept traffic by setting a pod's address
+- id: pod-status
+  lets: intercept traffic by setting a pod's address
   grant: {on: {"": [pods/status]}, verbs: [update, patch]}
   severity: [low, low, low, info]
-- lets: lift network isolation
+- id: write-network-policies
+  lets: lift network isolation
   grant: {on: {networking.k8s.io: [networkpolicies]}, verbs: [create, update, patch, delete, deletecollection]}
   severity: [high, medium, low, low]
-- lets: map any AWS identity to a cluster admin on EKS
+- id: aws-auth
+  lets: map any AWS identity to a cluster admin on EKS
   grant: {on: {"": [configmaps]}, verbs: [update, patch], names: [aws-auth]}
   onlyIn: kube-system
   severity: [critical, null, null, critical]
-  instead: Pin the rule to the ConfigMaps that are needed with resourceNames.
-- lets: rewrite the cluster's DNS
+  pin: Pin the rule to the ConfigMaps that are needed with resourceNames.
+- id: cluster-dns
+  lets: rewrite the cluster's DNS
   grant: {on: {"": [configmaps]}, verbs: [update, patch], names: [coredns]}
   onlyIn: kube-system
   severity: [high, null, null, high]
-- lets: change the configuration of other programs
+- id: write-configmaps
+  lets: change the configuration of other programs
   grant: {on: {"": [configmaps]}, verbs: [create, update, patch]}
   severity: [medium, medium, low, info]
-- lets: change a namespace's labels, and so its Pod Security level
+- id: label-namespaces
+  lets: change a namespace's labels, and so its Pod Security level
   grant: {on: {"": [namespaces, namespaces/status, namespaces/finalize]}, verbs: [update, patch]}
   severity: [medium, medium, medium, low]
-- lets: take over leader elections
+- id: leader-election
+  lets: take over leader elections
   grant: {on: {coordination.k8s.io: [leases]}, verbs: [update, patch]}
   severity: [high, low, null, null]
-  instead: Grant leases in the account's own namespace, or pin the rule with resourceNames.
-- lets: weaken sandboxing or availability
+  instead: Move the rule on leases to a Role in the account's own namespace, which is all that leader election needs.
+  isOwnNamespaceEnough: true
+- id: weaken-isolation
+  lets: weaken sandboxing or availability
   grant:
     on:
       "": [replicationcontrollers/scale]
@@ -322,24 +392,30 @@ grants:
       apps: [deployments/scale, statefulsets/scale, replicasets/scale]
     verbs: [create, update, patch]
   severity: [medium, low, low, info]
-- lets: remove the limits on evictions and on the API server's load
+- id: remove-limits
+  lets: remove the limits on evictions and on the API server's load
   grant:
     on: {policy: [poddisruptionbudgets], flowcontrol.apiserver.k8s.io: [flowschemas, prioritylevelconfigurations]}
     verbs: [delete, deletecollection]
   severity: [medium, low, low, info]
-- lets: run privileged pods on clusters before 1.25
+- id: use-psp
+  lets: run privileged pods on clusters before 1.25
   grant: {on: {policy: [podsecuritypolicies], extensions: [podsecuritypolicies]}, verbs: [use]}
   severity: [low, low, low, info]
-- lets: deploy anything with the rights of Argo CD
+- id: argo-applications
+  lets: deploy anything with the rights of Argo CD
   grant: {on: {argoproj.io: [applications, applicationsets]}, verbs: [create, update, patch]}
   severity: [high, medium, medium, medium]
-- lets: have cert-manager use or send out the Secrets of its own namespace
+- id: cluster-issuers
+  lets: have cert-manager use or send out the Secrets of its own namespace
   grant: {on: {cert-manager.io: [clusterissuers]}, verbs: [create, update, patch]}
   severity: [high, medium, medium, medium]
-- lets: tamper with the etcd snapshots of k3s
+- id: etcd-snapshots
+  lets: tamper with the etcd snapshots of k3s
   grant: {on: {k3s.cattle.io: [etcdsnapshotfiles]}, verbs: [create, update, patch]}
   severity: [high, medium, medium, medium]
-- lets: map the cluster
+- id: map-cluster
+  lets: map the cluster
   grant:
     on:
       "": [configmaps, events]
@@ -347,6 +423,7 @@ grants:
       admissionregistration.k8s.io: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [get, list, watch]
   severity: [info, null, null, null]
-- lets: probe tokens and permissions
+- id: review-access
+  lets: probe tokens and permissions
   grant: {on: {authentication.k8s.io: [tokenreviews], authorization.k8s.io: [subjectaccessreviews]}, verbs: [create]}
   severity: [info, null, null, null]

@@ -18,6 +18,14 @@ existing:
   - '(role|serviceaccount|rbac)\.((use)?existing\w*|disabled?|skip(_?creat\w+)?|external)$'
   - '(^|\.)(skip|disable)_?\w*(rbac|roles?|serviceaccount)\w*$'
 
+# When false, these may do the same. They count only if they remove whole roles, bindings or accounts, and no workload.
+possible:
+  - '(rbac|service_?account|role|(^|\.)sa\.).*(create|install|manage)\w*$'
+  - '(rbac|service_?account|role)\w*\.enabled?$'
+# The same, where the user or a variant sets them.
+possibleIfChosen:
+  - '(^|\.)create\w*$'
+
 # Values that say where a program looks, or where it is granted. A chart may leave it to the user to keep them in step.
 scope:
   - 'namespace(s|d)?$'

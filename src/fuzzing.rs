@@ -14,7 +14,7 @@ use crate::rbac::Policy;
 use crate::render::template::{Piece, pieces};
 use crate::render::{Chart, Helm, Overlay, RenderOptions, Renderer, UserValues, Values};
 use crate::scratch::Scratch;
-use crate::{checks, text};
+use crate::{checks, report, text};
 
 static EXTERNAL: LazyLock<Arc<ExternalFacts>> = LazyLock::new(Arc::default);
 
@@ -98,10 +98,8 @@ fn check_manifests(input: &[u8]) {
     let release = Release::new("demo", "apps", &documents, &[]);
     let Ok(analysis) = ReleaseAnalysis::new(release, Values::default(), EXTERNAL.clone()) else { return };
     let over_matrix = checks::on_matrix(&[&analysis]).into_iter().map(|(_, finding)| finding);
-    for mut finding in checks::on_variant(&analysis).into_iter().chain(over_matrix) {
-        if let Some(finish) = finding.finish.take() {
-            finish(&mut finding, &analysis);
-        }
+    for finding in checks::on_variant(&analysis).into_iter().chain(over_matrix) {
+        report::wording::of(&finding, &analysis);
     }
 }
 

@@ -8,6 +8,7 @@ mod checks;
 mod cli;
 mod diff;
 mod error;
+mod finding;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
@@ -22,7 +23,9 @@ mod render;
 mod report;
 mod scratch;
 mod suggest;
+mod survey;
 mod text;
+mod triage;
 
 /// Runs the command line of this process and gives its exit status.
 pub fn run() -> std::process::ExitCode {

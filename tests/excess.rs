@@ -72,8 +72,8 @@ fn a_wildcard_is_rated_as_the_worst_that_it_covers() {
 #[test]
 fn escalate_and_bind_are_grave_only_beside_a_write_verb() {
     assert_rated(&[
-        (CLUSTER, &["escalate,update clusterroles.rbac"], "critical escalate-or-bind"),
-        (HOME, &["escalate,update roles.rbac"], "high escalate-or-bind"),
+        (CLUSTER, &["escalate,update clusterroles.rbac"], "critical escalate-or-bind, medium risky-grant"),
+        (HOME, &["escalate,update roles.rbac"], "high escalate-or-bind, medium risky-grant"),
         (HOME, &["escalate roles.rbac"], "medium escalate-or-bind"),
         (
             CLUSTER,
@@ -95,10 +95,10 @@ fn escalate_and_bind_are_grave_only_beside_a_write_verb() {
 }
 
 #[test]
-fn a_rule_with_both_verbs_names_both() {
+fn a_rule_with_several_risks_hides_none() {
     let found = excess(&grant(APP, CLUSTER, &["escalate,bind,update clusterroles.rbac"]));
-    assert_eq!(ratings(&found), "critical escalate-or-bind");
-    assert!(text(&found[0], "message").contains("can escalate, bind clusterroles"), "{found:?}");
+    assert_eq!(ratings(&found), "critical escalate-or-bind, high escalate-or-bind, medium risky-grant");
+    assert_eq!(found.iter().map(|it| &it["permissions"][0]["verb"]).collect_vec(), ["escalate", "bind", "update"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Which of a release's objects exist at the time when a pod runs.
 
-use crate::manifest::{Event, Hook, Object, Owner};
+use crate::manifest::{Event, Hook, Object, ObjectRef, Owner};
 use crate::needs::helm::install_rank;
 
 #[derive(Clone, Copy, Debug)]
@@ -43,33 +43,24 @@ impl<'a> HookPhase<'a> {
         }
     }
 
-    /// Why an object that the release has is absent now, as a clause.
-    pub fn explain_absence(self, object: &Object) -> String {
-        let id = &object.id;
-        match (self, &object.hook) {
-            (Self::Hook(_, Event::PostDelete), None) => {
-                format!("Helm has deleted {id} by the time of a post-delete hook")
-            }
-            (Self::Hook(_, event), None) => format!("Helm creates {id} only after the {event} hook has finished"),
-            (Self::Hook(_, event), Some(hook)) if hook.events.contains(&event) => {
-                format!("{id} comes later among the {event} hooks, which Helm orders by weight and then name")
-            }
-            (Self::Hook(_, event), Some(_)) => format!("{id} is a hook that does not exist during {event}"),
-            _ => format!("{id} is a hook that does not outlast the install"),
-        }
+    /// Why an object that the release has is absent now.
+    pub fn absence_of(self, object: &Object) -> Absence {
+        let during = match self {
+            Self::Hook(running, event) => Some((event, running.hook.as_ref().map_or(0, |hook| hook.weight))),
+            Self::Any | Self::Steady => None,
+        };
+        Absence { object: object.id.clone(), events: object.hook.as_ref().map(|hook| hook.events.clone()), during }
     }
+}
 
-    /// How to have the object exist now.
-    pub fn remedy(self, object: &Object) -> String {
-        match self {
-            Self::Hook(running, event) => format!(
-                "Make {} a {event} hook with a helm.sh/hook-weight below {}.",
-                object.id,
-                running.hook.as_ref().map_or(0, |hook| hook.weight)
-            ),
-            _ => format!("Remove the hook annotations from {}.", object.id),
-        }
-    }
+/// An object of the release that does not exist when a pod runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Absence {
+    pub object: ObjectRef,
+    /// Its own events, if it is a hook.
+    pub events: Option<Vec<Event>>,
+    /// The pod's event and weight, if that is a hook.
+    pub during: Option<(Event, i64)>,
 }
 
 fn outlives(hook: &Hook, events: &[Event]) -> bool {

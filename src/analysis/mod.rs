@@ -5,16 +5,19 @@ mod external_users;
 mod hook_phase;
 mod links;
 mod pattern;
+mod permission_set;
 mod sharing;
+mod supplied;
 mod usage;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-pub use hook_phase::HookPhase;
+pub use hook_phase::{Absence, HookPhase};
 pub use links::{Links, Node};
 pub use pattern::{Pattern, Scopes};
+pub use permission_set::PermissionSet;
 pub use usage::{Completeness, Identity, Usage};
 
 use crate::admission;

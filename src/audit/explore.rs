@@ -1,52 +1,35 @@
 //! The audit's side of exploration: findings as symptoms to search by, and the values that trigger each.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::{Job, Merged, Run, Survey, temper};
-use crate::checks::{self, Family, Finding};
+use super::Job;
 use crate::error::Result;
+use crate::finding::RuleId;
 use crate::matrix::explore::{self, Outcome, Symptom};
-use crate::matrix::user_managed::undone;
 use crate::matrix::{Provenance, Variant};
+use crate::survey::{Run, Survey};
 use crate::text;
-
-pub(super) fn is_excess(finding: &Finding) -> bool {
-    checks::by_id(finding.rule).is_some_and(|check| check.family == Family::Excess)
-}
-
-pub(super) fn resources(finding: &Finding) -> BTreeSet<String> {
-    finding.permissions.iter().map(|permission| permission.qualified_resource()).collect()
-}
+use crate::triage::{self, Merged, Occurrence};
 
 impl Job {
-    /// Where exploration has left RBAC to the user, what the rest of the chart's RBAC then reaches says nothing.
-    pub(super) fn findings_of(&self, run: &Run) -> Vec<Finding> {
-        let mut own = run.variant.overlay.sets.iter().filter(|(path, _)| !self.declared.base.sets.contains_key(path));
-        let is_handed_over =
-            run.variant.provenance == Provenance::Probe && own.any(|(path, value)| undone(path, value).is_some());
-        let found = run.outcome.iter().flat_map(|evaluation| &evaluation.findings);
-        let mut found = found.filter(|finding| !is_handed_over || !is_excess(finding)).cloned().collect_vec();
-        if let Some(analysis) = run.analysis().filter(|_| run.variant.provenance.is_explored()) {
-            temper::apply(analysis, &run.variant.overlay.without(&self.declared.base), &mut found);
-        }
-        found
-    }
-
     fn outcome(&self, run: &Run) -> Outcome {
         let mut counts = HashMap::new();
-        let symptom = |finding: Finding| Symptom {
-            ordinal: *counts
-                .entry((finding.rule, finding.location.clone()))
-                .and_modify(|count| *count += 1)
-                .or_default(),
-            resources: resources(&finding),
-            rule: finding.rule,
-            rank: finding.severity as u8,
-            location: finding.location,
+        let symptom = |occurrence: Occurrence| {
+            let finding = &occurrence.finding;
+            let count = counts.entry((finding.rule, finding.location.clone())).and_modify(|count| *count += 1);
+            Symptom {
+                ordinal: *count.or_default(),
+                resources: finding.permissions.iter().map(|permission| permission.qualified_resource()).collect(),
+                rule: finding.rule.id(),
+                rank: occurrence.severity() as u8,
+                location: finding.location.clone(),
+            }
         };
-        run.outcome.clone().map(|_| self.findings_of(run).into_iter().map(symptom).collect())
+        let found = run.outcome.clone().map(|_| triage::in_variant(0, run, &self.declared.base, Vec::new()))?;
+        // A path starts with a dangerous grant, whose finding is shrunk already.
+        Ok(found.into_iter().filter(|it| it.finding.rule != RuleId::EscalationPath).map(symptom).collect())
     }
 
     /// Adds the explored variants to the declared ones.
@@ -76,22 +59,15 @@ impl Job {
 
     /// Gives each finding that the first variant does not show the fewest values that do.
     pub(super) fn add_triggers(&self, survey: &Survey, findings: &mut [Merged]) {
-        let first = survey.runs.iter().position(|run| run.outcome.is_ok());
-        let variant = |index: &usize| &survey.runs[*index].variant;
-        let is_exploring = self.explore.is_some();
-        for merged in findings
-            .iter_mut()
-            .filter(|merged| is_exploring && first.is_some_and(|first| !merged.runs.contains(&first)))
-        {
-            let by_size = |variant: &&Variant| (variant.provenance == Provenance::Probe, variant.overlay.size());
-            let Some(smallest) = merged.runs.iter().map(variant).min_by_key(by_size) else { continue };
-            let beyond_first =
-                first.map(|first| smallest.overlay.without(&variant(&first).overlay)).unwrap_or_default();
-            if is_excess(&merged.finding) && beyond_first.size() > 0 {
-                let values = text::short_list(beyond_first.args().into_iter().skip(1).step_by(2), 3);
-                merged.finding.message += &format!(" This is opt-in: it appears only with {values}.");
-            }
-            merged.trigger = Some(smallest.overlay.without(&self.declared.base));
+        let Some(first) = survey.runs.iter().position(|run| run.outcome.is_ok()).filter(|_| self.explore.is_some())
+        else {
+            return;
+        };
+        for merged in findings.iter_mut().filter(|merged| !merged.runs.contains(&first)) {
+            let variants = merged.runs.iter().map(|index| &survey.runs[*index].variant);
+            let smallest =
+                variants.min_by_key(|variant| (variant.provenance == Provenance::Probe, variant.overlay.size()));
+            merged.trigger = smallest.map(|variant| variant.overlay.without(&self.declared.base));
         }
     }
 }

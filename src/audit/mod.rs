@@ -1,31 +1,22 @@
-//! One input, start to finish: its variants rendered and checked, and the findings merged and filtered.
+//! One input, start to finish: its variants rendered and checked, and the findings triaged.
 
 mod explore;
-mod handover;
-pub mod merge;
-mod secrets;
-mod suppress;
-mod target;
-mod temper;
 mod transitions;
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-pub use merge::Merged;
-pub use suppress::{Suppression, SuppressionSpec};
-pub use target::{Evaluation, Source, Target};
-
 use crate::analysis::ReleaseAnalysis;
-use crate::checks::{self, Severity};
+use crate::checks;
 use crate::error::{Failure, Result};
+use crate::finding::Finding;
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Provenance, Variant};
+use crate::survey::{Run, Survey, Target};
 use crate::text;
+use crate::triage::{self, Merged, Occurrence};
 
 pub struct Job {
     pub target: Target,
@@ -34,42 +25,7 @@ pub struct Job {
     pub declared: Declared,
     /// Present under `--matrix auto`.
     pub explore: Option<ExploreSpec>,
-    pub suppressions: Vec<Suppression>,
-    pub severities: BTreeMap<String, Severity>,
-}
-
-#[derive(Clone)]
-pub struct Run {
-    pub variant: Variant,
-    /// The error is Helm's complaint.
-    pub outcome: Result<Arc<Evaluation>, String>,
-}
-
-impl Run {
-    pub fn analysis(&self) -> Option<&ReleaseAnalysis> {
-        self.outcome.as_ref().ok().map(|evaluation| &evaluation.analysis)
-    }
-}
-
-/// The variants of one input, rendered.
-#[derive(Default)]
-pub struct Survey {
-    pub runs: Vec<Run>,
-    pub notes: Vec<String>,
-    pub errors: Vec<Failure>,
-}
-
-impl Survey {
-    /// The variants that rendered, without those whose names we made up.
-    pub fn real(&self) -> impl Iterator<Item = (&Variant, &ReleaseAnalysis)> {
-        self.real_runs().map(|(index, analysis)| (&self.runs[index].variant, analysis))
-    }
-
-    /// The same, each by its index.
-    pub fn real_runs(&self) -> impl Iterator<Item = (usize, &ReleaseAnalysis)> {
-        let real = self.runs.iter().enumerate().filter(|(_, run)| run.variant.provenance != Provenance::Probe);
-        real.filter_map(|(index, run)| Some((index, run.analysis()?)))
-    }
+    pub triage: triage::Settings,
 }
 
 pub struct Audit {
@@ -85,7 +41,7 @@ pub fn no_such_account(wanted: impl Display, accounts: impl IntoIterator<Item = 
 impl Job {
     pub fn survey(&self) -> Result<Survey> {
         let runs = self.render(self.declared.variants.clone())?;
-        let mut survey = Survey { runs, notes: self.declared.notes.clone(), errors: Vec::new() };
+        let mut survey = Survey::new(runs, self.declared.notes.clone(), Vec::new());
         self.review_renders(&mut survey);
         self.explore(&mut survey)?;
         self.review_contents(&mut survey);
@@ -105,7 +61,7 @@ impl Job {
         variants.into_par_iter().with_max_len(1).map(run).collect::<Vec<Result<Run>>>().into_iter().collect()
     }
 
-    /// A chart whose declared variants do not render has not passed.
+    /// Fails the audit if a declared variant does not render.
     fn review_renders(&self, survey: &mut Survey) {
         let label = &self.target.label;
         let any_renders = survey.runs.iter().any(|run| run.outcome.is_ok());
@@ -130,7 +86,7 @@ impl Job {
         }));
     }
 
-    /// Nor has one that renders nothing in any variant.
+    /// Fails the audit if no variant renders an object, and notes evidence that fits no account.
     fn review_contents(&self, survey: &mut Survey) {
         let analyses = survey.runs.iter().filter_map(Run::analysis).collect_vec();
         let has_objects = |run: &&Run| run.analysis().is_some_and(|analysis| !analysis.release.objects.is_empty());
@@ -167,32 +123,23 @@ impl Job {
         survey.notes.extend(external.observations.iter().flat_map(|observations| observations.notes.iter().cloned()));
     }
 
-    pub fn judge(&self, survey: Survey) -> Result<Audit> {
-        let mut by_run = survey.runs.iter().map(|run| self.findings_of(run)).collect_vec();
+    /// Every finding of every variant, rated. `further` adds to them, each with the index of its run.
+    pub fn rate(&self, survey: &Survey, mut further: Vec<(usize, Finding)>) -> Result<Vec<Occurrence>> {
         let (indices, analyses): (Vec<usize>, Vec<&ReleaseAnalysis>) = survey.real_runs().unzip();
-        for (at, finding) in checks::on_matrix(&analyses) {
-            by_run[indices[at]].push(finding);
-        }
-        for (index, finding) in transitions::findings(&survey) {
-            by_run[index].push(finding);
-        }
-        handover::excuse(&self.target, &survey.runs, &mut by_run)?;
-        let mut findings = merge::merge(&survey.runs, by_run);
-        self.add_triggers(&survey, &mut findings);
-        self.filter(&mut findings, &survey);
-        Ok(Audit { survey, findings })
+        further.extend(checks::on_matrix(&analyses).into_iter().map(|(at, finding)| (indices[at], finding)));
+        further.extend(transitions::findings(survey));
+        triage::rate(&self.target, survey, &self.declared.base, further)
     }
 
-    /// Applies the config's severities and suppressions.
-    pub fn filter(&self, findings: &mut Vec<Merged>, survey: &Survey) {
-        suppress::apply(&self.suppressions, findings, survey);
-        for merged in findings.iter_mut().filter(|merged| merged.finding.severity > Severity::Info) {
-            merged.finding.severity =
-                self.severities.get(merged.finding.rule).copied().unwrap_or(merged.finding.severity);
-        }
+    pub fn conclude(&self, survey: Survey, occurrences: Vec<Occurrence>) -> Audit {
+        let mut findings = triage::conclude(occurrences, &survey, &self.triage);
+        self.add_triggers(&survey, &mut findings);
+        Audit { survey, findings }
     }
 
     pub fn audit(&self) -> Result<Audit> {
-        self.judge(self.survey()?)
+        let survey = self.survey()?;
+        let occurrences = self.rate(&survey, Vec::new())?;
+        Ok(self.conclude(survey, occurrences))
     }
 }

@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Survey;
 use crate::analysis::ReleaseAnalysis;
-use crate::checks::{Finding, upgrade};
+use crate::checks::{self, upgrade};
+use crate::finding::Finding;
+use crate::finding::detail::Change;
 use crate::matrix::user_managed::all_undone;
 use crate::matrix::{Provenance, Variant};
 use crate::render::ValuePath;
+use crate::survey::Survey;
 
 /// Keeps the number of simulations in step with the number of variants.
 const MOST_NEIGHBOURS: usize = 6;
@@ -20,7 +22,7 @@ struct State<'a> {
     variant: &'a Variant,
     analysis: &'a ReleaseAnalysis,
     /// Values that leave RBAC to the user. A change of these is an admin's job by its nature.
-    handed_over: Vec<ValuePath>,
+    user_managed: Vec<ValuePath>,
 }
 
 /// Each finding comes with the run that has its object.
@@ -28,7 +30,7 @@ pub fn findings(survey: &Survey) -> Vec<(usize, Finding)> {
     let state = |run: usize| {
         let variant = Some(&survey.runs[run].variant).filter(|variant| variant.provenance != Provenance::Probe)?;
         let analysis = survey.runs[run].analysis().filter(|analysis| upgrade::upgraders(analysis).next().is_some())?;
-        Some(State { run, variant, analysis, handed_over: all_undone(&analysis.values).into_keys().collect() })
+        Some(State { run, variant, analysis, user_managed: all_undone(&analysis.values).into_keys().collect() })
     };
     let states = (0..survey.runs.len()).filter_map(state).collect_vec();
     let of_state = |(index, state): (usize, &State)| {
@@ -39,16 +41,16 @@ pub fn findings(survey: &Survey) -> Vec<(usize, Finding)> {
 }
 
 fn simulate(old: &State, new: &State) -> Vec<(usize, Finding)> {
-    let findings = upgrade::to_new_values(old.analysis, new.analysis, || action(old.variant, new.variant));
+    let simulations = upgrade::to_new_values(old.analysis, new.analysis, || change(old.variant, new.variant));
     let place = |finding: Finding| {
         let is_dropped = finding.object.as_ref().is_some_and(|id| new.analysis.release.get(id).is_none());
         (if is_dropped { old.run } else { new.run }, finding)
     };
-    findings.into_iter().map(place).collect()
+    simulations.iter().flat_map(checks::on_upgrade).map(place).collect()
 }
 
 fn nearest<'a>(state: &State, earlier: &'a [State<'a>]) -> Vec<&'a State<'a>> {
-    let alike = earlier.iter().filter(|other| other.handed_over == state.handed_over);
+    let alike = earlier.iter().filter(|other| other.user_managed == state.user_managed);
     let measured = alike.filter_map(|other| Some((distance(state.variant, other.variant)?, other)));
     measured
         .min_set_by_key(|(distance, _)| *distance)
@@ -71,15 +73,9 @@ fn distance(a: &Variant, b: &Variant) -> Option<usize> {
     shares_files.then_some(changed + added + versions + a.files.len().abs_diff(b.files.len()))
 }
 
-/// The change, as it continues "cannot ...".
-fn action(old: &Variant, new: &Variant) -> String {
+fn change(old: &Variant, new: &Variant) -> Change {
     let (from, to) = (settings(old), settings(new));
-    let only = |these: &BTreeSet<String>, those| these.difference(those).join(", ");
-    match (only(&from, &to), only(&to, &from)) {
-        (from, to) if from.is_empty() => format!("switch to `{to}`"),
-        (from, to) if to.is_empty() => format!("switch back from `{from}`"),
-        (from, to) => format!("switch from `{from}` to `{to}`"),
-    }
+    Change::Values { from: from.difference(&to).cloned().collect(), to: to.difference(&from).cloned().collect() }
 }
 
 fn settings(variant: &Variant) -> BTreeSet<String> {

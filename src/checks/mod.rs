@@ -1,93 +1,118 @@
-//! The rules, in one table that feeds the run, the rule listing, the docs and SARIF.
+//! Facts about a render, as findings. The table shows which function reports which rule.
 
 mod admission;
 mod excess;
-mod finding;
 mod least_privilege;
 mod missing;
+pub mod suppression;
 pub mod upgrade;
 mod wiring;
 
-pub use excess::risks;
-pub use finding::{Finding, Fix, Severity};
-pub use least_privilege::paths;
+pub use excess::asker_of;
+pub use least_privilege::paths::findings as escalation_paths;
 
+use itertools::Itertools;
+
+use crate::admission::Cluster;
 use crate::analysis::ReleaseAnalysis;
+use crate::finding::{Finding, RuleId};
+use admission::PodReview;
+use suppression::SuppressionUse;
+use upgrade::Simulation;
+use wiring::Wiring;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
-    /// Ends in a 403.
-    Refusal,
-    Upgrade,
-    Excess,
-    Admission,
-    /// About the audit's own config.
-    Config,
-}
-
-/// What a check looks at.
-#[derive(Clone, Copy, Debug)]
-pub enum Run {
+/// A check's function, by what it looks at.
+enum Run {
     Variant(fn(&ReleaseAnalysis) -> Vec<Finding>),
+    Wiring(fn(&Wiring) -> Vec<Finding>),
+    /// Also sees the findings of the rows above it.
+    AfterWiring(fn(&Wiring, &[Finding]) -> Vec<Finding>),
+    Cluster(fn(&Cluster) -> Vec<Finding>),
+    Pod(fn(&PodReview) -> Vec<Finding>),
     /// Every variant that rendered. Each finding comes with the index of a variant that shows it.
     Matrix(fn(&[&ReleaseAnalysis]) -> Vec<(usize, Finding)>),
-    /// Another check, or the audit itself, reports under this id.
-    Elsewhere,
+    Upgrade(fn(&Simulation) -> Option<Finding>),
+    Suppression(fn(&SuppressionUse) -> Option<Finding>),
 }
 
-#[derive(Debug)]
-pub struct Check {
-    pub id: &'static str,
-    pub family: Family,
-    /// The usual severity. A finding may be rated otherwise.
-    pub severity: Severity,
-    /// One line, in lower case with no full stop.
-    pub summary: &'static str,
-    /// A paragraph of Markdown: what is detected, why it matters, and what is left alone.
-    pub explanation: &'static str,
-    /// The fix, for a finding that has no more exact one.
-    pub remedy: &'static str,
-    pub run: Run,
-}
-
-pub const STALE_SUPPRESSION: Check = Check {
-    id: "stale-suppression",
-    family: Family::Config,
-    severity: Severity::Medium,
-    summary: "a suppression has expired, has no reason, or matches nothing",
-    explanation: "A suppression that matches nothing would hide a later finding that nobody has reviewed. One that has \
-        expired, or an annotation with no reason, hides nothing, so its finding is reported again.",
-    remedy: "Remove the suppression, or review it and renew it.",
-    run: Run::Elsewhere,
+/// The rules that a function reports, and the function.
+const CHECKS: &[(&[RuleId], Run)] = {
+    use RuleId::*;
+    &[
+        (&[MissingPermission], Run::Variant(missing::permissions)),
+        (&[MissingToken], Run::Variant(missing::tokens)),
+        (&[MissingAccount], Run::Wiring(wiring::accounts::findings)),
+        (&[DanglingBinding], Run::Wiring(wiring::bindings::findings)),
+        (&[DanglingBinding], Run::Wiring(wiring::subjects::findings)),
+        (&[IneffectiveRule], Run::Wiring(wiring::rules::findings)),
+        (&[InvalidRbac], Run::Wiring(wiring::invalid::findings)),
+        (&[DuplicateObject], Run::Variant(wiring::duplicates::findings)),
+        (&[UnboundRole], Run::AfterWiring(wiring::idle::roles)),
+        (&[UnusedAccount], Run::AfterWiring(wiring::idle::accounts)),
+        (&[UpgradeBlocked], Run::Upgrade(upgrade::outcome::blocked)),
+        (&[UpgradeOrphans], Run::Upgrade(upgrade::outcome::orphans)),
+        (&[Helm4Wait], Run::Variant(upgrade::helm4::findings)),
+        (
+            &[ClusterAdmin, WildcardGrant, SecretRead, EscalateOrBind, RiskyGrant],
+            Run::Variant(excess::grants::findings),
+        ),
+        (&[SecretRead, EscalateOrBind, RiskyGrant], Run::Variant(excess::unbound::aggregations)),
+        (&[RiskyGrant], Run::Variant(excess::unbound::cloud_identities)),
+        (&[EscalationPath], Run::Variant(least_privilege::paths::findings)),
+        (&[UnusedGrant], Run::Matrix(least_privilege::unused::findings)),
+        (&[PodSecurity], Run::Pod(admission::pod_security::findings)),
+        (&[MutateOnlyControl], Run::Cluster(admission::mutate_only::findings)),
+        (&[UserNamespaceOptOut], Run::Pod(admission::user_namespace::opt_outs)),
+        (&[UserNamespaceConflict], Run::Pod(admission::user_namespace::conflicts)),
+        (&[SccDenied], Run::Pod(admission::scc_denied::findings)),
+        (&[SccExcess], Run::Cluster(admission::scc_excess::findings)),
+        (&[PolicyInputWritable], Run::Cluster(admission::policy_writers::findings)),
+        (&[PolicyInputGoverned], Run::Cluster(admission::policy_input::governed)),
+        (&[PolicyInputMissing], Run::Cluster(admission::policy_input::missing)),
+        (&[PolicyInputWildcard], Run::Cluster(admission::policy_input::wildcards)),
+        (&[WindowsPlacement], Run::Pod(admission::windows::misplacements)),
+        (&[WindowsInvalidField], Run::Pod(admission::windows::invalid_fields)),
+        (&[HostProcess], Run::Pod(admission::host_process::findings)),
+        (&[GmsaWildcard], Run::Cluster(admission::gmsa::wildcards)),
+        (&[GmsaUnchecked], Run::Pod(admission::gmsa::unchecked)),
+        (&[StaleSuppression], Run::Suppression(suppression::stale)),
+    ]
 };
 
-pub fn all() -> impl Iterator<Item = &'static Check> {
-    let families: [&[Check]; 7] = [
-        missing::CHECKS,
-        wiring::CHECKS,
-        upgrade::CHECKS,
-        excess::CHECKS,
-        least_privilege::CHECKS,
-        admission::CHECKS,
-        &[STALE_SUPPRESSION],
-    ];
-    families.into_iter().flatten()
-}
-
-pub fn by_id(id: &str) -> Option<&'static Check> {
-    all().find(|check| check.id == id)
-}
-
-/// Words the mistake in an id that [`by_id`] does not know.
-pub fn no_such_rule(id: &str) -> String {
-    let guess = crate::text::nearest(id, all().map(|check| check.id)).map(|near| format!("; did you mean `{near}`?"));
-    format!("there is no rule `{id}`{}", guess.unwrap_or_default())
-}
-
 pub fn on_variant(analysis: &ReleaseAnalysis) -> Vec<Finding> {
-    all().flat_map(|check| if let Run::Variant(run) = check.run { run(analysis) } else { Vec::new() }).collect()
+    let cluster = Cluster::new(&analysis.release, &analysis.policy, &analysis.external.admission);
+    let (wiring, workloads) = (Wiring::of(analysis), analysis.release.workloads().collect_vec());
+    let pods = workloads.iter().map(|workload| PodReview::new(analysis, &cluster, workload)).collect_vec();
+    let mut findings = Vec::new();
+    for (rules, run) in CHECKS {
+        let found = match run {
+            Run::Variant(check) => check(analysis),
+            Run::Wiring(check) => check(&wiring),
+            Run::AfterWiring(check) => check(&wiring, &findings),
+            Run::Cluster(check) => check(&cluster),
+            Run::Pod(check) => pods.iter().flat_map(check).collect(),
+            Run::Matrix(_) | Run::Upgrade(_) | Run::Suppression(_) => continue,
+        };
+        debug_assert!(found.iter().all(|finding| rules.contains(&finding.rule)), "the row of {rules:?} lacks a rule");
+        findings.extend(found);
+    }
+    findings
 }
 
 pub fn on_matrix(analyses: &[&ReleaseAnalysis]) -> Vec<(usize, Finding)> {
-    all().flat_map(|check| if let Run::Matrix(run) = check.run { run(analyses) } else { Vec::new() }).collect()
+    CHECKS.iter().flat_map(|(_, run)| if let Run::Matrix(check) = run { check(analyses) } else { Vec::new() }).collect()
+}
+
+pub fn on_upgrade(simulation: &Simulation) -> Vec<Finding> {
+    CHECKS.iter().filter_map(|(_, run)| if let Run::Upgrade(check) = run { check(simulation) } else { None }).collect()
+}
+
+pub fn on_suppression(usage: &SuppressionUse) -> Vec<Finding> {
+    CHECKS.iter().filter_map(|(_, run)| if let Run::Suppression(check) = run { check(usage) } else { None }).collect()
+}
+
+#[test]
+fn every_rule_has_a_check() {
+    let unchecked = RuleId::ALL.iter().filter(|rule| !CHECKS.iter().any(|(rules, _)| rules.contains(rule)));
+    assert_eq!(unchecked.collect_vec(), Vec::<&RuleId>::new());
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::checks::Severity;
 use crate::error::{Failure, Result};
+use crate::finding::Severity;
 use crate::report::{self, Format, Report, Style};
 use crate::text;
 

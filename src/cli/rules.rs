@@ -1,8 +1,8 @@
 //! `rules`: the rules, for a terminal or as the rules page of the docs.
 
 use super::output;
-use crate::checks;
 use crate::error::{Failure, Result};
+use crate::finding::RuleId;
 use crate::report::listing::rules;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -20,15 +20,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<u8> {
-    let find = |id: &String| {
-        checks::by_id(id).ok_or_else(|| Failure::new(checks::no_such_rule(id), "`helm-rbac rules` lists them"))
-    };
+    let find =
+        |id: &String| id.parse::<RuleId>().map_err(|problem| Failure::new(problem, "`helm-rbac rules` lists them"));
     let width = output::width();
     output::print(&match (args.id.as_ref().map(find).transpose()?, args.format) {
         (None, Format::Markdown) => rules::page(),
-        (Some(check), Format::Markdown) => rules::section(check),
+        (Some(rule), Format::Markdown) => rules::section(rule),
         (None, Format::Table) => rules::overview(width),
-        (Some(check), Format::Table) => rules::explanation(check, width),
+        (Some(rule), Format::Table) => rules::explanation(rule, width),
     })?;
     Ok(0)
 }

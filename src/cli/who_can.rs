@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::output::{self, Listing};
-use crate::audit::Survey;
 use crate::error::{Failure, Result};
 use crate::input::{Jobs, Options};
 use crate::report::{
     self,
     listing::who_can::{Query, paragraph},
 };
+use crate::survey::Survey;
 use crate::text;
 
 /// Any word can be a verb, but one that is nearly one of these is a slip.

@@ -1,15 +1,17 @@
 //! What each subject gains and loses. It compares effective permissions, whatever roles they come through.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::counterpart::{Counterparts, Render, moved};
 use super::variants::Shared;
-use crate::analysis::ReleaseAnalysis;
-use crate::audit::Survey;
+use crate::analysis::{PermissionSet, ReleaseAnalysis};
+use crate::finding::Subject;
 use crate::manifest::{Object, Owner};
-use crate::rbac::{Binding, Grant, Grants, Permission, Policy, Subject};
+use crate::rbac::{self, Binding, Permission, Policy};
+use crate::survey::Survey;
 
 /// The changes to one subject that show in the same runs.
 #[derive(Default)]
@@ -28,24 +30,45 @@ pub struct Access {
     pub roles: Vec<String>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Item {
     Permission(Permission),
     Role(String),
 }
 
+impl Item {
+    /// Without the names that values can change.
+    fn kind(&self) -> Self {
+        match self {
+            Self::Permission(it) => Self::Permission(
+                it.clone().named(it.name.as_ref().and(Some(""))).within(it.namespace.as_ref().and(Some(""))),
+            ),
+            Self::Role(_) => self.clone(),
+        }
+    }
+}
+
 pub fn changes(base: Option<&Survey>, head: Option<&Survey>, shared: &Shared) -> Vec<AccessChange> {
     let Some(shown) = head.or(base) else { return Vec::new() };
     let of_run = |run: usize| {
-        let earlier = if head.is_some() && base.is_some() { shared.counterparts(run).next()? } else { run };
-        let (old, new) =
-            (base.and_then(|base| base.runs[earlier].analysis()), head.and_then(|head| head.runs[run].analysis()));
+        let earlier = if head.is_some() && base.is_some() { shared.counterpart(run)? } else { run };
+        let (old, new) = (base.and_then(|base| Render::of(base, earlier)), head.and_then(|head| Render::of(head, run)));
         let gains = beyond(new, old).into_iter().map(move |(subject, item)| ((subject, true, item), run));
         Some(gains.chain(beyond(old, new).into_iter().map(move |(subject, item)| ((subject, false, item), run))))
     };
-    let found: Vec<_> = shared.real(shown).collect_vec().into_par_iter().filter_map(of_run).flatten_iter().collect();
-    let mut runs_of: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-    found.into_iter().for_each(|(change, run)| runs_of.entry(change).or_default().push(run));
+    let runs = shown.rendered().map(|(run, _)| run).collect_vec();
+    let found: Vec<_> = runs.into_par_iter().filter_map(of_run).flatten_iter().collect();
+    let (mut runs_of, mut seen) = (BTreeMap::<_, Vec<usize>>::new(), HashSet::new());
+    for (change @ (subject, is_gain, item), run) in &found {
+        // Under made-up names, a change is listed only if no real variant shows its like.
+        let kind = (subject, is_gain, item.kind());
+        if !shown.runs[*run].is_probe() {
+            seen.insert(kind);
+        } else if seen.contains(&kind) {
+            continue;
+        }
+        runs_of.entry(change.clone()).or_default().push(*run);
+    }
     let mut rows: BTreeMap<(String, Vec<usize>), AccessChange> = BTreeMap::new();
     for ((subject, is_gain, item), runs) in runs_of {
         // Explored variants repeat what the declared ones show, so one row stands for all of them.
@@ -62,50 +85,66 @@ pub fn changes(base: Option<&Survey>, head: Option<&Survey>, shared: &Shared) ->
 }
 
 /// What `this` gives each subject and `other` does not.
-fn beyond(this: Option<&ReleaseAnalysis>, other: Option<&ReleaseAnalysis>) -> BTreeSet<(String, Item)> {
-    let Some(analysis) = this else { return BTreeSet::new() };
+fn beyond(this: Option<Render>, other: Option<Render>) -> BTreeSet<(String, Item)> {
+    let Some(this @ Render { analysis, .. }) = this else { return BTreeSet::new() };
     let without_release;
     let theirs = match other {
-        Some(other) => &other.policy,
+        Some(other) => &other.analysis.policy,
         None => {
             without_release = Policy::new(&analysis.release.cluster);
             &without_release
         }
     };
+    let sides = other.map(|other| Counterparts::new(this, other));
     let mut found = BTreeSet::new();
     let supplied = analysis.policy.bindings().filter(|binding| binding.object.owner != Owner::Kubernetes);
-    for subject in supplied.flat_map(|binding| &binding.subjects).unique() {
-        let reaching = match subject.account() {
-            Some(account) => theirs.bindings_reaching(account).collect_vec(),
-            None => theirs.bindings_of(subject).iter().collect(),
-        };
-        let held = Grants(reaching.iter().flat_map(|binding| theirs.grants_through(binding)).collect());
-        for binding in analysis.policy.bindings_of(subject) {
-            let is_alike = |theirs: &&std::sync::Arc<Binding>| {
-                theirs.role == binding.role
-                    && (theirs.namespace().is_none() || theirs.namespace() == binding.namespace())
+    for bound in supplied.flat_map(|binding| &binding.subjects).unique() {
+        let subject = Subject::from(bound);
+        let names = sides.as_ref().map_or(vec![subject.clone()], |sides| sides.aliases(&subject));
+        let held = names.into_iter().map(|name| HeldBefore::new(theirs, name, bound)).collect_vec();
+        let listed = bound.account().map_or(bound.to_string(), |it| this.survey.listed_name(this.run, it).to_string());
+        for binding in analysis.policy.bindings_of(bound) {
+            let is_unknown = analysis.policy.role(&binding.role).is_none()
+                && !held.iter().any(|held| held.has_like(binding))
+                && analysis.is_outside_role(&binding.role);
+            let is_added = |permission: &Permission| {
+                (binding.namespace().is_none() || permission.works_under_role_binding(&analysis.release.catalog))
+                    && !held.iter().any(|held| held.permissions.covers(&moved(permission, &subject, &held.subject)))
             };
-            let unknown = (analysis.policy.role(&binding.role).is_none()
-                && !reaching.iter().any(is_alike)
-                && analysis.is_outside_role(&binding.role))
-            .then(|| outside(binding));
             let grants = analysis.policy.grants_through(binding);
-            let added = grants.iter().flat_map(|grant| not_held(analysis, grant, &held)).map(Item::Permission);
-            found.extend(added.chain(unknown).map(|item| (Subject::to_string(subject), item)));
+            let added = grants.iter().flat_map(|grant| grant.permissions()).filter(is_added).map(Item::Permission);
+            found.extend(added.chain(is_unknown.then(|| outside(binding))).map(|item| (listed.clone(), item)));
         }
     }
     found.extend(aggregated(analysis, theirs));
     found
 }
 
-fn not_held(analysis: &ReleaseAnalysis, grant: &Grant, held: &Grants) -> Vec<Permission> {
-    if held.iter().any(|other| other.rule() == grant.rule() && other.applies_in(grant.namespace())) {
-        return Vec::new();
+/// What a subject holds on the other side.
+struct HeldBefore<'a> {
+    subject: Subject,
+    bindings: Vec<&'a Binding>,
+    permissions: PermissionSet,
+}
+
+impl<'a> HeldBefore<'a> {
+    fn new(policy: &'a Policy, subject: Subject, bound: &rbac::Subject) -> Self {
+        let bindings = match subject.account() {
+            Some(account) => policy.bindings_reaching(account).collect_vec(),
+            None => policy.bindings_of(bound).iter().collect(),
+        };
+        let grants = bindings.iter().flat_map(|binding| policy.grants_through(binding)).collect_vec();
+        Self {
+            subject,
+            permissions: PermissionSet::of_grants(&grants),
+            bindings: bindings.into_iter().map(|it| &**it).collect(),
+        }
     }
-    let is_effective = |permission: &Permission| {
-        grant.namespace().is_none() || permission.works_under_role_binding(&analysis.release.catalog)
-    };
-    grant.permissions().filter(|permission| is_effective(permission) && !held.covers(permission)).collect()
+
+    fn has_like(&self, binding: &Binding) -> bool {
+        let reaches = |own: &Binding| own.namespace().is_none() || own.namespace() == binding.namespace();
+        self.bindings.iter().any(|own| own.role == binding.role && reaches(own))
+    }
 }
 
 fn outside(binding: &Binding) -> Item {

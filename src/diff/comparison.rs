@@ -1,14 +1,17 @@
 //! Two revisions of a chart, audited over the same variants.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::lineage::Lineage;
+use super::counterpart::{Counterparts, Render};
+use super::remains::Remains;
 use super::variants::Shared;
-use super::{AccessChange, UpgradeVerdict, access, upgrades, widenings};
-use crate::audit::{Audit, Job, Merged, Survey};
-use crate::checks::{Finding, Severity};
+use super::{AccessChange, Hidden, UpgradeVerdict, access, hidden, history, upgrades, widenings};
+use crate::audit::{Audit, Job};
 use crate::error::{Failure, Result};
+use crate::survey::Survey;
 use crate::text;
+use crate::triage::{History, Merged, Occurrence};
 
 /// A chart that is new has no base, and one that is deleted no head.
 #[derive(Clone, Copy)]
@@ -30,8 +33,6 @@ pub struct Side<'a> {
 pub struct Comparison<'a> {
     pub base: Option<Side<'a>>,
     pub head: Option<Side<'a>>,
-    /// For each finding of the head.
-    pub is_new: Vec<bool>,
     /// The base's findings that are gone, by index.
     pub fixed: Vec<usize>,
     /// By the runs of the head, or of the base if there is no head.
@@ -39,8 +40,7 @@ pub struct Comparison<'a> {
     pub upgrades: Vec<UpgradeVerdict>,
     /// Entries added to the allow lists of admission policies.
     pub widenings: Vec<String>,
-    /// What the change takes out of sight without repairing it.
-    pub hidden: Vec<String>,
+    pub hidden: Vec<Hidden>,
     pub notes: Vec<String>,
 }
 
@@ -52,20 +52,30 @@ impl<'a> Comparison<'a> {
         let base = base.and_then(|base| base.map_err(|failure| comparison.lose_base(&failure)).ok());
         let mut shared = Shared::new(base.as_ref().map(|(_, survey)| survey), head.as_ref());
         if let Some((job, survey)) = base {
-            match shared.render(job, survey).and_then(with_a_render).and_then(|survey| job.judge(survey)) {
+            match shared
+                .render_base(job, survey, sides.head)
+                .and_then(with_a_render)
+                .and_then(|survey| audit(job, survey))
+            {
                 Ok(audit) => comparison.base = Some(Side { job, audit }),
                 Err(failure) => comparison.lose_base(&failure),
             }
         }
-        if let Some((job, survey)) = sides.head.zip(head) {
-            comparison.head = Some(Side { job, audit: job.judge(shared.render(job, survey)?)? });
+        match sides.head.zip(head) {
+            Some((job, survey)) => {
+                let survey = shared.render(job, survey)?;
+                if let Some(base) = &comparison.base {
+                    shared.pair_up(&base.audit.survey, &survey);
+                    comparison.widenings = widenings::lines(&base.audit.survey, &survey, &shared);
+                    comparison.notes.extend(shared.no_longer_rendering(&base.audit.survey, &survey));
+                }
+                comparison.judge(job, survey, sides, &shared)?;
+            }
+            None => {
+                let findings = comparison.base.iter().flat_map(|base| &base.audit.findings);
+                comparison.fixed = findings.positions(|merged| merged.suppressed().is_none()).collect();
+            }
         }
-        if let Some((base, head)) = comparison.base.as_ref().zip(comparison.head.as_ref()) {
-            shared.pair_up(&base.audit.survey, &head.audit.survey);
-            comparison.widenings = widenings::lines(&base.audit.survey, &head.audit.survey, &shared);
-            comparison.notes.extend(shared.no_longer_rendering(&base.audit.survey, &head.audit.survey));
-        }
-        comparison.judge(sides, &shared)?;
         if sides.base.is_none() || comparison.base.is_some() {
             comparison.access = access::changes(survey_of(&comparison.base), survey_of(&comparison.head), &shared);
         }
@@ -78,51 +88,68 @@ impl<'a> Comparison<'a> {
         ));
     }
 
-    fn judge(&mut self, sides: Sides, shared: &Shared) -> Result<()> {
-        let none = Audit { survey: Survey::default(), findings: Vec::new() };
-        let base = self.base.as_ref().map_or(&none, |side| &side.audit);
-        let Some(Side { job, audit: head }) = &mut self.head else {
-            self.fixed = base.findings.iter().positions(|merged| merged.suppressed.is_none()).collect();
-            return Ok(());
+    fn judge(&mut self, job: &'a Job, survey: Survey, sides: Sides, shared: &Shared) -> Result<()> {
+        let base = self.base.as_ref();
+        let simulated = base.map(|base| upgrades::simulate(base, &survey, shared)).unwrap_or_default();
+        let against_base = |job: &Job, survey: Survey| {
+            let mut found = job.rate(&survey, simulated.findings.clone())?;
+            assign_history(&mut found, &survey, base.map(|base| &base.audit), sides, shared);
+            Ok(job.conclude(survey, found))
         };
-        let simulated = self.base.as_ref().map(|base| upgrades::simulate(base, job, &head.survey, shared));
-        let simulated = simulated.unwrap_or_default();
-        let of_upgrade = simulated.add_findings(job, head);
-        let lineage = Lineage::new(base, head);
-        let is_unseen =
-            |finding: &Finding| sides.unseen.iter().any(|part| finding.location.file.contains(part.as_str()));
-        let is_new = |(index, merged): (usize, &Merged)| {
-            of_upgrade.contains(&index) || is_unseen(&merged.finding) || !lineage.is_inherited(merged, shared)
-        };
-        self.is_new = head.findings.iter().enumerate().map(is_new).collect();
-
-        let judge_as_before = |job: &Job| {
-            let mut audit = job.judge(shared.render(job, Survey::default())?)?;
-            simulated.add_findings(job, &mut audit);
-            Ok(audit)
-        };
-        let as_before = sides.head_as_before.map(judge_as_before).transpose()?;
-        let still_there = [Some(&*head), as_before.as_ref()].into_iter().flatten();
-        let still_there = still_there.map(|later| Lineage::new(later, base)).collect_vec();
-        let is_fixed = |merged: &Merged| {
-            merged.suppressed.is_none()
-                && shared.reaches_head(&merged.runs)
-                && still_there.iter().all(|later| later.kin(merged).is_empty())
-        };
-        self.fixed = base.findings.iter().positions(is_fixed).collect();
-
-        for (merged, is_new) in head.findings.iter().zip(&self.is_new) {
-            let was_hidden = lineage.kin(merged).iter().any(|earlier| earlier.suppressed.is_some());
-            let Some(reason) = merged.suppressed.as_ref().filter(|_| *is_new || !was_hidden) else { continue };
-            let what = if *is_new { "A new finding is suppressed" } else { "Newly suppressed" };
-            self.hidden.push(format!("{what}: {}, because \"{}\".", summary(&merged.finding), reason.trim()));
+        let mut head = against_base(job, survey)?;
+        let as_before =
+            sides.head_as_before.map(|job| against_base(job, shared.render(job, Survey::default())?)).transpose()?;
+        if let Some(Side { audit: base, .. }) = base {
+            let later = [Some(&head), as_before.as_ref()].into_iter().flatten();
+            let later = later.map(|audit| Remains::new(audit, &base.survey)).collect_vec();
+            let is_fixed = |merged: &Merged| {
+                merged.suppressed().is_none()
+                    && shared.reaches_head(&merged.runs)
+                    && later.iter().all(|it| it.of(merged).is_empty())
+            };
+            self.fixed = base.findings.iter().positions(is_fixed).collect();
         }
-        self.hidden.extend(as_before.iter().flat_map(|as_before| lowered(as_before, head)));
-        self.hidden.extend(shared.dropped(head, as_before.is_some()));
+        let at_base = base.map(|base| Remains::new(&base.audit, &head.survey));
+        // Findings on suppressions arise last, after the others were compared.
+        for merged in head.findings.iter_mut().filter(|merged| merged.lead().history.is_none()) {
+            let is_existing = at_base.as_ref().is_some_and(|base| !base.of(merged).is_empty());
+            merged.shown[0].history = Some(if is_existing { History::Existing } else { History::New });
+        }
+        self.hidden = hidden::suppressed(&head, at_base.as_ref());
+        self.hidden.extend(as_before.iter().flat_map(|as_before| hidden::lowered(as_before, &head)));
+        self.hidden.extend(shared.dropped(&head, as_before.is_some()));
         self.notes.extend(simulated.notes);
         self.upgrades = simulated.verdicts;
+        self.head = Some(Side { job, audit: head });
         Ok(())
     }
+}
+
+fn audit(job: &Job, survey: Survey) -> Result<Audit> {
+    let found = job.rate(&survey, Vec::new())?;
+    Ok(job.conclude(survey, found))
+}
+
+/// `found` has the occurrences of each run together.
+fn assign_history(found: &mut [Occurrence], head: &Survey, base: Option<&Audit>, sides: Sides, shared: &Shared) {
+    let before =
+        base.iter().flat_map(|base| &base.findings).flat_map(Merged::occurrences).into_group_map_by(|it| it.run);
+    let of_run = |found: &mut [Occurrence]| {
+        let run = found[0].run;
+        let earlier = base.zip(shared.counterpart(run)).and_then(|(base, run)| Render::of(&base.survey, run));
+        match Render::of(head, run).zip(earlier) {
+            Some((this, other)) => {
+                let before = before.get(&other.run).map_or(&[][..], Vec::as_slice);
+                history::assign(&Counterparts::new(this, other), before, found, shared.is_in_use(run));
+            }
+            None if sides.base.is_none() => found.iter_mut().for_each(|it| it.history = Some(History::NewWithItsNeed)),
+            None => found.iter_mut().for_each(|it| it.history = Some(History::New)),
+        }
+        let is_unseen =
+            |it: &&mut Occurrence| sides.unseen.iter().any(|part| it.finding.location.file.contains(part.as_str()));
+        found.iter_mut().filter(is_unseen).for_each(|it| it.history = Some(History::New));
+    };
+    found.par_chunk_by_mut(|a, b| a.run == b.run).for_each(of_run);
 }
 
 fn survey_of<'a>(side: &'a Option<Side>) -> Option<&'a Survey> {
@@ -132,31 +159,6 @@ fn survey_of<'a>(side: &'a Option<Side>) -> Option<&'a Survey> {
 fn with_a_render(survey: Survey) -> Result<Survey> {
     let failure = survey.errors.first().filter(|_| survey.real().next().is_none()).cloned();
     failure.map_or(Ok(survey), Err)
-}
-
-pub(super) fn summary(finding: &Finding) -> String {
-    let subject =
-        finding.account.as_ref().map(ToString::to_string).or(finding.object.as_ref().map(ToString::to_string));
-    let subject = subject.map(|subject| format!(" of {subject}")).unwrap_or_default();
-    format!("{} `{}`{subject} at {}", finding.severity, finding.rule, finding.location)
-}
-
-/// The findings that the old config would report on the new chart, and the new config rates lower or misses.
-fn lowered(as_before: &Audit, head: &Audit) -> Vec<String> {
-    let lineage = Lineage::new(head, as_before);
-    let line = |merged: &Merged| {
-        let finding = &merged.finding;
-        match lineage.kin(merged).iter().map(|now| now.finding.severity).max() {
-            None => Some(format!("The new config no longer finds: {}.", summary(finding))),
-            Some(now) if now < finding.severity => Some(format!("Lowered to {now}: {}.", summary(finding))),
-            Some(_) => None,
-        }
-    };
-    let is_about_chart = |finding: &Finding| finding.rule != crate::checks::STALE_SUPPRESSION.id;
-    let reported = as_before.findings.iter().filter(|merged| merged.suppressed.is_none());
-    let reported =
-        reported.filter(|merged| merged.finding.severity > Severity::Info && is_about_chart(&merged.finding));
-    reported.sorted_by_key(|merged| std::cmp::Reverse(merged.finding.severity)).filter_map(line).collect()
 }
 
 pub(super) fn named(variants: impl IntoIterator<Item = impl std::fmt::Display>) -> String {

@@ -2,8 +2,11 @@
 
 mod access;
 mod comparison;
-mod lineage;
+mod counterpart;
+mod hidden;
+mod history;
 mod pairs;
+mod remains;
 mod review;
 mod settings;
 mod upgrades;
@@ -12,5 +15,6 @@ mod widenings;
 
 pub use access::AccessChange;
 pub use comparison::{Comparison, Side};
+pub use hidden::Hidden;
 pub use review::{Base, Review, review_each};
 pub use upgrades::UpgradeVerdict;

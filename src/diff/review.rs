@@ -133,8 +133,10 @@ impl Differ<'_> {
 
     fn job_under_base_config(&self, place: &Place, config: &Config, head: Option<&Job>) -> Result<Option<Job>> {
         // A finding is not new, or fixed, for being rated otherwise.
-        let rated_alike =
-            |job: Job| Job { severities: head.map_or(job.severities, |head| head.severities.clone()), ..job };
+        let rated_alike = |mut job: Job| {
+            job.triage.severities = head.map_or(job.triage.severities, |head| head.triage.severities.clone());
+            job
+        };
         Ok(self.base_jobs.job(&place.input(), config)?.map(rated_alike))
     }
 

@@ -4,12 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::comparison::{named, summary};
-use crate::audit::{Audit, Job, Survey};
-use crate::checks::Severity;
+use super::Hidden;
+use super::comparison::named;
+use crate::audit::{Audit, Job};
 use crate::error::Result;
+use crate::finding::Severity;
 use crate::matrix::{Provenance, Variant};
-use crate::render::{Overlay, ValuesFile};
+use crate::render::{Overlay, Renderer, ValuePath, Values, ValuesFile};
+use crate::survey::Survey;
 
 pub struct Shared {
     /// The head's, and then those that only the base has.
@@ -17,7 +19,9 @@ pub struct Shared {
     head_count: usize,
     /// The base's own variants, by their index here.
     pub of_base: HashSet<usize>,
-    /// From a variant of the head to the base's of the same name, where their values differ.
+    /// The variants that set a value which the base does not know.
+    with_new_values: HashSet<usize>,
+    /// From a declared variant of the head to the base's of the same name, where their values differ.
     namesakes: HashMap<usize, usize>,
     /// Whether the base and the head render each variant. Empty unless there are both.
     renders: Vec<(bool, bool)>,
@@ -28,6 +32,24 @@ fn essence(overlay: &Overlay) -> Overlay {
     let unnamed =
         |file: &ValuesFile| ValuesFile { label: String::new(), content: "".into(), values: file.values.clone() };
     Overlay { files: overlay.files.iter().map(unnamed).collect(), ..overlay.clone() }
+}
+
+fn paths_set_by(overlay: &Overlay) -> impl Iterator<Item = ValuePath> {
+    let in_files = overlay.files.iter().flat_map(|file| ValuePath::leaves(&file.values)).map(|(path, _)| path);
+    in_files.chain(overlay.sets.keys().cloned())
+}
+
+/// Those of `paths` that the change brings in: the base has no default for them, while the head has one or no template
+/// of the base names their key.
+fn new_values(mut paths: HashSet<ValuePath>, base: &Renderer, head: &Renderer) -> HashSet<ValuePath> {
+    let (before, after) = (base.values(&Overlay::default()), head.values(&Overlay::default()));
+    let templates =
+        std::cell::LazyCell::new(|| base.chart.units.iter().flat_map(|unit| base.chart.templates(unit)).collect_vec());
+    let is_named =
+        |path: &ValuePath| templates.iter().any(|(_, text)| path.0.iter().rev().take(2).all(|key| text.contains(key)));
+    let has_key = |values: &Values, path: &ValuePath| values.keys(&path.parent()).iter().any(|key| *key == path.last());
+    paths.retain(|path| !has_key(&before, path) && (has_key(&after, path) || !is_named(path)));
+    paths
 }
 
 impl Shared {
@@ -48,13 +70,13 @@ impl Shared {
             of_base.insert(twin.unwrap_or(variants.len()));
             if twin.is_none() {
                 if let Some(at) = namesake {
-                    namesakes.insert(at, variants.len());
+                    namesakes.extend((!variant.provenance.is_explored()).then_some((at, variants.len())));
                     variant.name += " (base)";
                 }
                 variants.push(variant);
             }
         }
-        Self { variants, head_count, of_base, namesakes, renders: Vec::new() }
+        Self { variants, head_count, of_base, with_new_values: HashSet::new(), namesakes, renders: Vec::new() }
     }
 
     /// A side's survey, with a run for each variant of the list.
@@ -66,7 +88,35 @@ impl Shared {
             overlay: known.get(&essence(&variant.overlay)).map_or(&variant.overlay, |own| own).clone(),
             ..variant.clone()
         };
-        Ok(Survey { runs: job.render(self.variants.iter().map(local).collect())?, ..own })
+        Ok(Survey::new(job.render(self.variants.iter().map(local).collect())?, own.notes, own.errors))
+    }
+
+    /// The same for the base. Where it refuses a value that only the head knows, it is rendered without that value.
+    pub fn render_base(&mut self, job: &Job, own: Survey, head: Option<&Job>) -> Result<Survey> {
+        let mut survey = self.render(job, own)?;
+        let Some((before, after)) = job.target.renderer().zip(head.and_then(|head| head.target.renderer())) else {
+            return Ok(survey);
+        };
+        let of_head = (0..self.head_count).filter(|at| !self.of_base.contains(at)).collect_vec();
+        let paths = of_head.iter().flat_map(|at| paths_set_by(&self.variants[*at].overlay));
+        let new_values = new_values(paths.collect(), before, after);
+        let sets_one = |at: &usize| paths_set_by(&self.variants[*at].overlay).any(|path| new_values.contains(&path));
+        self.with_new_values = of_head.into_iter().filter(sets_one).collect();
+        let refused = self.with_new_values.iter().copied().filter(|at| survey.runs[*at].outcome.is_err()).collect_vec();
+        let without_them = |at: &usize| {
+            let mut variant = self.variants[*at].clone();
+            variant.overlay.sets.retain(|path, _| !new_values.contains(path));
+            variant
+        };
+        for (at, run) in refused.iter().zip(job.render(refused.iter().map(without_them).collect())?) {
+            survey.runs[*at].outcome = run.outcome;
+        }
+        Ok(survey)
+    }
+
+    /// Whether a running release may have these values.
+    pub fn is_in_use(&self, run: usize) -> bool {
+        !self.with_new_values.contains(&run)
     }
 
     pub fn pair_up(&mut self, base: &Survey, head: &Survey) {
@@ -74,10 +124,17 @@ impl Shared {
         self.renders = (0..self.variants.len()).map(renders).collect();
     }
 
-    /// The runs of the base to hold a run of the head against: that with its values, then that with its name.
-    pub fn counterparts(&self, run: usize) -> impl Iterator<Item = usize> {
-        let candidates = [run].into_iter().chain(self.namesakes.get(&run).copied());
-        candidates.filter(|at| self.renders.get(*at).is_some_and(|(at_base, _)| *at_base))
+    /// The run of the base to hold a run of the head against: the declared variant of the same name, else the same values.
+    /// If the base renders neither, it is the variant that has most of these values and no others.
+    pub fn counterpart(&self, run: usize) -> Option<usize> {
+        let renders = |at: &usize| self.renders.get(*at).is_some_and(|(at_base, _)| *at_base);
+        let overlay = |at: usize| &self.variants[at].overlay;
+        let nearest = || {
+            let within =
+                (0..self.variants.len()).filter(|at| renders(at) && overlay(*at).without(overlay(run)).size() == 0);
+            within.max_by_key(|at| overlay(*at).size()).or_else(|| (0..self.variants.len()).find(renders))
+        };
+        self.namesakes.get(&run).copied().into_iter().chain([run]).find(renders).or_else(nearest)
     }
 
     /// Whether the head renders one of these runs of the base, or its namesake.
@@ -109,19 +166,20 @@ impl Shared {
     }
 
     /// What a narrower matrix takes out of sight. This diff still renders the old variants; later ones will not.
-    pub fn dropped(&self, head: &Audit, has_new_config: bool) -> Vec<String> {
+    pub fn dropped(&self, head: &Audit, has_new_config: bool) -> Vec<Hidden> {
         let is_renamed = |at: &usize| self.namesakes.values().contains(at);
-        let gone = self.only_at_base().filter(|at| self.is_declared(*at) && !is_renamed(at)).collect_vec();
-        let names = gone.iter().map(|at| &self.variants[*at].name);
-        let mut lines = Vec::from_iter((!gone.is_empty()).then(|| format!("The matrix loses {}.", named(names))));
-        let reported = head.findings.iter().filter(|merged| merged.suppressed.is_none());
-        for merged in reported.filter(|merged| merged.finding.severity > Severity::Info) {
+        let gone = self.only_at_base().filter(|at| self.is_declared(*at) && !is_renamed(at));
+        let names = gone.map(|at| self.variants[at].name.clone()).collect_vec();
+        let mut hidden = Vec::from_iter((!names.is_empty()).then_some(Hidden::LostVariants(names)));
+        for merged in
+            head.findings.iter().filter(|merged| merged.suppressed().is_none() && merged.severity() > Severity::Info)
+        {
             // Exploring differs between any two charts, so that alone is nobody's doing.
             let is_deliberate = has_new_config || merged.runs.iter().any(|at| self.is_declared(*at));
-            if is_deliberate && merged.runs.iter().all(|at| *at >= self.head_count) {
-                lines.push(format!("Only the base's variants show: {}.", summary(&merged.finding)));
+            if is_deliberate && merged.occurrences().all(|it| it.run >= self.head_count) {
+                hidden.push(Hidden::OnlyInLostVariants(merged.lead().clone()));
             }
         }
-        lines
+        hidden
     }
 }

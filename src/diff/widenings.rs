@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::comparison::named;
 use super::variants::Shared;
 use crate::admission::allow_list_entries;
-use crate::audit::Survey;
+use crate::survey::Survey;
 use crate::text;
 
 /// One line for each key of a list that gains entries.
@@ -15,7 +15,7 @@ pub fn lines(base: &Survey, head: &Survey, shared: &Shared) -> Vec<String> {
     let entries = |survey: &Survey, run: usize| Some(allow_list_entries(&survey.runs[run].analysis()?.release));
     let added_in = |run: usize| {
         let now = entries(head, run).filter(|now| !now.is_empty())?;
-        Some((run, &now - &entries(base, shared.counterparts(run).next()?)?))
+        Some((run, &now - &entries(base, shared.counterpart(run)?)?))
     };
     let mut by_key: BTreeMap<_, (BTreeSet<String>, BTreeSet<usize>)> = BTreeMap::new();
     for (run, added) in shared.real(head).filter_map(added_in) {

@@ -1,6 +1,6 @@
 //! The config file. It may arrive with a pull request, so it can name files to read and nothing to run or fetch.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -11,15 +11,15 @@ use serde_json::Value;
 
 use super::source::SourceSpec;
 use crate::admission;
-use crate::audit::{Suppression, SuppressionSpec};
-use crate::checks::{self, Severity};
 use crate::error::{Failure, Result};
+use crate::finding::{RuleId, Severity};
 use crate::manifest::{Location, Release, pointer_token, yaml};
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{MatrixSpec, OverlaySpec};
 use crate::needs::helm::HelmRun;
 use crate::needs::{Declaration, DeclaredRule, Profile};
 use crate::text;
+use crate::triage::{Suppression, SuppressionSpec};
 
 pub const FILE_NAME: &str = ".helm-rbac.yaml";
 const HELP: &str = "docs/config.md describes the format";
@@ -194,10 +194,12 @@ impl Config {
         self.spec.suppress.iter().enumerate().map(build).collect()
     }
 
-    pub fn severities(&self) -> Result<std::collections::BTreeMap<String, Severity>> {
-        match self.spec.severity.keys().find(|rule| checks::by_id(rule).is_none()) {
-            Some(rule) => Err(self.mistake(&format!("/severity/{}", pointer_token(rule)), checks::no_such_rule(rule))),
-            None => Ok(self.spec.severity.clone().into_iter().collect()),
-        }
+    pub fn severities(&self) -> Result<BTreeMap<RuleId, Severity>> {
+        let read = |(rule, severity): (&String, &Severity)| {
+            let id =
+                rule.parse().map_err(|problem| self.mistake(&format!("/severity/{}", pointer_token(rule)), problem));
+            Ok((id?, *severity))
+        };
+        self.spec.severity.iter().map(read).collect()
     }
 }

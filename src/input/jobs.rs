@@ -14,7 +14,7 @@ use super::paths::{Input, classify};
 use super::source::{SourceFolder, Sources};
 use super::{EvidenceUse, skipped};
 use crate::analysis::ExternalFacts;
-use crate::audit::{Job, Source, Target};
+use crate::audit::Job;
 use crate::error::{Failure, Result};
 use crate::manifest::{Document, Location, Release, read_manifests};
 use crate::matrix::explore::ExploreSpec;
@@ -22,7 +22,9 @@ use crate::matrix::{Declared, Mode};
 use crate::needs::go::ChartSource;
 use crate::needs::{Declaration, LogKind, Observations, Profiles};
 use crate::render::{Chart, Helm, RenderOptions, Renderer, UserValues, ValuesFile};
+use crate::survey::{Source, Target};
 use crate::text;
+use crate::triage;
 
 /// The version to render for, unless the user names one or the chart refuses it.
 const KUBE_VERSION: &str = "1.34.0";
@@ -231,8 +233,7 @@ impl<'a> Jobs<'a> {
             command: [options.reproduction(&input.label(), &self.user), self.further_options.clone()].concat(),
             target: Target::new(input.label(), source, cluster, external, self.progress.clone()),
             explore: (options.matrix == Mode::Auto).then_some(explore),
-            suppressions: config.suppressions()?,
-            severities: config.severities()?,
+            triage: triage::Settings { suppressions: config.suppressions()?, severities: config.severities()? },
             declared,
         }))
     }

@@ -75,7 +75,33 @@ pub enum Subject {
     Group(String),
 }
 
+/// The callers that a subject stands for, where they are more than its name says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharers {
+    /// The pods of a namespace that name no account.
+    UnassignedPods,
+    NamespacePods,
+    AllPods,
+    Authenticated,
+    Anyone,
+    /// `system:masters`, which RBAC does not restrict.
+    Superusers,
+}
+
 impl Subject {
+    pub fn sharers(&self) -> Option<Sharers> {
+        match self {
+            Self::Account(account) => (account.name == "default").then_some(Sharers::UnassignedPods),
+            Self::Group(name) if name == "system:masters" => Some(Sharers::Superusers),
+            Self::User(name) | Self::Group(name) => match name.as_str() {
+                "system:anonymous" | "system:unauthenticated" => Some(Sharers::Anyone),
+                "system:authenticated" => Some(Sharers::Authenticated),
+                "system:serviceaccounts" => Some(Sharers::AllPods),
+                _ => name.starts_with("system:serviceaccounts:").then_some(Sharers::NamespacePods),
+            },
+        }
+    }
+
     pub fn account(&self) -> Option<&Account> {
         match self {
             Self::Account(account) => Some(account),

@@ -11,6 +11,11 @@ use crate::text;
 
 const VERB_ORDER: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
 
+/// Sorts verbs as roles usually list them.
+pub fn verb_rank(verb: &str) -> usize {
+    VERB_ORDER.iter().position(|known| *known == verb).unwrap_or(usize::MAX)
+}
+
 /// Rules for each namespace, with cluster scope first.
 pub fn compact<'a>(permissions: impl IntoIterator<Item = &'a Permission>) -> BTreeMap<Option<String>, Vec<Rule>> {
     let all: BTreeSet<&Permission> = permissions.into_iter().collect();
@@ -25,7 +30,7 @@ pub fn compact<'a>(permissions: impl IntoIterator<Item = &'a Permission>) -> BTr
         merge(rules, |rule| &mut rule.resources);
         merge(rules, |rule| &mut rule.urls);
         for rule in rules.iter_mut() {
-            rule.verbs.sort_by_key(|verb| VERB_ORDER.iter().position(|known| known == verb).unwrap_or(usize::MAX));
+            rule.verbs.sort_by_key(|verb| verb_rank(verb));
         }
         rules.sort();
     }

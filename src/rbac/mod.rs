@@ -14,9 +14,9 @@ mod tests;
 mod validate;
 mod write;
 
-pub use account::{Account, Subject};
+pub use account::{Account, Sharers, Subject};
 pub use binding::Binding;
-pub use compact::{compact, describe};
+pub use compact::{compact, describe, verb_rank};
 pub use grant::{Grant, Grants};
 pub use permission::Permission;
 pub use policy::Policy;

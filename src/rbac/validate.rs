@@ -13,7 +13,7 @@ const RULE_KEYS: [&str; 5] = ["apiGroups", "resources", "resourceNames", "nonRes
 static DNS_SUBDOMAIN: LazyLock<Regex> =
     LazyLock::new(|| text::pattern(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"));
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Defect {
     pub object: Arc<Object>,
     /// The JSON pointer to the field at fault.

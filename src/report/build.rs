@@ -1,19 +1,21 @@
 //! From audits to the report's data.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
-use sha2::{Digest, Sha256};
 
+use super::entry;
 use super::model::{AccountEntry, Change, Coverage, Entry, Report, VariantEntry};
-use super::repository_path;
 use crate::analysis::{Completeness, Identity};
-use crate::audit::{Audit, Job, Merged, Suppression, Survey};
-use crate::checks::STALE_SUPPRESSION;
+use crate::audit::{Audit, Job};
+use crate::finding::detail::Stale;
+use crate::finding::{Detail, RuleId};
 use crate::matrix::short_form;
+use crate::rbac::Account;
 use crate::render::Renderer;
-use crate::text;
+use crate::survey::Survey;
+use crate::triage::{Merged, Reason};
 
 const SUPPLY_NEEDS: &str =
     "Supply an unknown account's needs with --app-role, --audit-log or --log, or under `accounts` in the config.";
@@ -22,6 +24,7 @@ impl Report {
     pub fn of(job: &Job, audit: &Audit) -> Self {
         let mut report = Self::outline(job, &audit.survey);
         audit.findings.iter().for_each(|merged| report.add(job, &audit.survey, merged, None));
+        report.notes.extend(left_to_user(audit));
         report
     }
 
@@ -47,30 +50,8 @@ impl Report {
     }
 
     pub fn add(&mut self, job: &Job, survey: &Survey, merged: &Merged, change: Option<Change>) {
-        let (finding, input) = (&merged.finding, &job.target.label);
-        let trigger =
-            merged.trigger.as_ref().map(|overlay| overlay.args().iter().map(|flag| survey.mask(flag)).collect_vec());
-        let entry = Entry {
-            rule: finding.rule,
-            severity: finding.severity,
-            change,
-            account: finding.account.clone(),
-            object: finding.object.clone(),
-            permissions: finding.permissions.iter().cloned().collect(),
-            location: finding.location.clone(),
-            variants: merged.runs.iter().sorted().map(|&index| survey.runs[index].variant.name.clone()).collect(),
-            when: survey.describe(&merged.runs, merged.trigger.as_ref()),
-            // One render cannot show a change from one to another.
-            reproduce: (trigger.as_ref().filter(|_| !finding.rule.starts_with("upgrade-")))
-                .map(|args| job.command.iter().chain(args).map(|word| text::shell_word(&survey.mask(word))).join(" ")),
-            trigger,
-            message: survey.mask(&finding.message),
-            fix: finding.fix.clone(),
-            fingerprint: String::new(),
-            suppressed_because: merged.suppressed.clone(),
-            input: input.clone(),
-        };
-        if merged.suppressed.is_some() { &mut self.suppressed } else { &mut self.findings }.push(entry);
+        let entries = if merged.suppressed().is_some() { &mut self.suppressed } else { &mut self.findings };
+        entries.extend(Entry::of(job, survey, merged, change));
     }
 
     /// One report from those of each input, sorted and fingerprinted.
@@ -110,76 +91,91 @@ impl Report {
         let mut seen = HashMap::new();
         for entries in [&mut whole.findings, &mut whole.suppressed] {
             // What breaks comes before what is merely too wide.
-            let family = |entry: &Entry| crate::checks::by_id(entry.rule).map(|check| check.family);
-            entries.sort_by_cached_key(|e| {
-                (
-                    e.change,
-                    Reverse(e.severity),
-                    family(e),
-                    e.rule,
-                    e.input.clone(),
-                    e.subject(),
-                    e.message.clone(),
-                    e.location.clone(),
-                )
+            entries.sort_by_cached_key(|it| {
+                let place = (it.input.clone(), it.about(), it.location.clone());
+                (it.change, Reverse(it.severity), it.rule.family(), it.rule.id(), place)
             });
-            entries.iter_mut().for_each(|entry| entry.fingerprint = fingerprint(entry, &mut seen));
+            entries.iter_mut().for_each(|entry| tell_apart(&mut entry.fingerprint, &mut seen));
         }
         whole
     }
-}
 
-impl Report {
     /// One config may serve many charts, and a suppression in it is of use if any of them needs it.
     fn drop_stale_if_used_elsewhere(&mut self) {
         let used = self.suppressed.iter().filter_map(|entry| Some((&entry.input, entry.suppressed_because.as_ref()?)));
-        let used = used.unique().map(|(input, reason)| (input, Suppression::stale_message(reason))).collect_vec();
-        let mut told = HashSet::new();
+        let (used, mut told) = (used.unique().collect_vec(), HashSet::new());
         self.findings.retain(|entry| {
-            let is_shared =
-                entry.rule == STALE_SUPPRESSION.id && !entry.location.file.starts_with(&format!("{}/", entry.input));
-            let is_used = || used.iter().any(|(input, message)| **input != entry.input && *message == entry.message);
-            !is_shared || (!is_used() && told.insert((entry.location.clone(), entry.message.clone())))
+            let Detail::Stale(stale) = &entry.finding.detail else { return true };
+            let is_used = |(input, because): &(&String, &String)| {
+                **input != entry.input && matches!(&**stale, Stale::Unmatched { reason } if reason == *because)
+            };
+            entry.location.file.starts_with(&format!("{}/", entry.input))
+                || (!used.iter().any(is_used) && told.insert((entry.location.clone(), entry.finding.cause.clone())))
         });
     }
 }
 
-/// A hash of what the finding is about, never of its line. Equal ones are told apart by a counter.
-fn fingerprint(entry: &Entry, seen: &mut HashMap<String, usize>) -> String {
-    let about = serde_json::json!([
-        entry.rule,
-        entry.account,
-        entry.object,
-        entry.permissions,
-        repository_path(&entry.location.file)
-    ])
-    .to_string();
-    let count = seen.entry(about.clone()).or_default();
-    *count += 1;
-    Sha256::digest(format!("{about}{count}")).iter().take(16).map(|byte| format!("{byte:02x}")).join("")
+/// Findings with one key on several lines of a template differ by their count.
+fn tell_apart(fingerprint: &mut String, seen: &mut HashMap<String, usize>) {
+    let count = seen.entry(fingerprint.clone()).and_modify(|count| *count += 1).or_default();
+    if *count > 0 {
+        *fingerprint = entry::hash(&format!("{fingerprint} {count}"));
+    }
+}
+
+/// What the first variant's values leave for the user to supply, since its findings are too mild to be listed.
+fn left_to_user(audit: &Audit) -> Vec<String> {
+    let first = audit.survey.rendered().next().map(|(run, _)| run);
+    let found = audit.findings.iter().flat_map(Merged::occurrences).filter(|it| Some(it.run) == first);
+    let mut left: BTreeMap<_, (Vec<_>, BTreeSet<_>, bool)> = BTreeMap::new();
+    for occurrence in found.filter(|it| it.suppressed.is_none()) {
+        let values = occurrence.adjustments().iter().find_map(|adjustment| match &adjustment.reason {
+            Reason::UserManaged(values) => Some(values.as_slice()),
+            Reason::SuppliedAccount(value) => Some(std::slice::from_ref(value)),
+            _ => None,
+        });
+        let Some((values, account)) = values.zip(occurrence.finding.account()) else { continue };
+        let (named, lacked, is_absent) = left.entry(account).or_default();
+        named.extend(values);
+        lacked.extend(occurrence.finding.permissions.iter().cloned());
+        *is_absent |= occurrence.finding.rule == RuleId::MissingAccount;
+    }
+    let notes = left.into_iter().filter_map(|(account, (values, lacked, is_absent))| {
+        let rights = super::wording::permissions::in_brief(&lacked);
+        let what = match (is_absent, rights.is_empty()) {
+            (true, true) => format!("create {account}"),
+            (true, false) => format!("create {account}, and let it {rights}"),
+            (false, false) => format!("let {account} {rights}"),
+            (false, true) => return None,
+        };
+        Some(format!("The value {} leaves it to you to {what}.", values.first()?))
+    });
+    notes.collect()
 }
 
 /// Each account at its least known, over the variants in which something uses it.
 fn accounts(survey: &Survey, input: &str) -> Vec<AccountEntry> {
     let mut by_account: BTreeMap<_, Vec<&Identity>> = BTreeMap::new();
-    for (account, identity) in survey.real().flat_map(|(_, analysis)| &analysis.accounts) {
-        by_account.entry(account).or_default().push(identity);
+    for (run, analysis) in survey.real_runs() {
+        for (account, identity) in &analysis.accounts {
+            by_account.entry(survey.listed_name(run, account)).or_default().push(identity);
+        }
     }
-    let entry = |identities: Vec<&Identity>| {
+    let entry = |(account, identities): (&Account, Vec<&Identity>)| {
         let states =
             identities.iter().filter(|identity| !identity.usages.is_empty()).map(|identity| identity.completeness());
         let needs = states
             .reduce(|a, b| if a == b { a } else { Completeness::Partial })
             .unwrap_or(identities[0].completeness());
         AccountEntry {
-            account: identities[0].account.clone(),
+            account: account.clone(),
             needs,
             gaps: identities.iter().flat_map(|identity| identity.gaps()).unique().cloned().collect(),
             help: (needs == Completeness::Unknown).then_some(SUPPLY_NEEDS),
             input: input.to_owned(),
         }
     };
-    by_account.into_values().map(entry).collect()
+    by_account.into_iter().map(entry).collect()
 }
 
 fn coverage(renderer: &Renderer, survey: &Survey, input: &str) -> Coverage {

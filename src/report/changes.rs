@@ -3,7 +3,9 @@
 use itertools::Itertools;
 
 use super::model::{AccountChange, Change, Changes, Report, UpgradeEntry};
-use crate::diff::{AccessChange, Comparison, Review, Side, UpgradeVerdict};
+use crate::diff::{AccessChange, Comparison, Hidden, Review, Side, UpgradeVerdict};
+use crate::text;
+use crate::triage::Occurrence;
 
 impl Report {
     pub fn of_review(review: &Review) -> Self {
@@ -15,7 +17,7 @@ impl Report {
     /// `config` has the edits to the config, and `notes` what else a reviewer should know of the two sides.
     fn of_comparison(comparison: &Comparison, config: Vec<String>, notes: Vec<String>) -> Self {
         let mut changes = Changes {
-            config: comparison.hidden.iter().cloned().chain(config).unique().collect(),
+            config: comparison.hidden.iter().map(hidden).chain(config).unique().collect(),
             notes: notes.into_iter().chain(comparison.notes.iter().cloned()).unique().collect(),
             widenings: comparison.widenings.clone(),
             ..Changes::default()
@@ -25,8 +27,8 @@ impl Report {
         };
         let (survey, input) = (&audit.survey, &job.target.label);
         let mut report = Self::outline(job, survey);
-        for (merged, is_new) in audit.findings.iter().zip(&comparison.is_new) {
-            report.add(job, survey, merged, Some(if *is_new { Change::New } else { Change::Existing }));
+        for merged in comparison.head.iter().flat_map(|head| &head.audit.findings) {
+            report.add(job, survey, merged, Some(if merged.lead().is_new() { Change::New } else { Change::Existing }));
         }
         if let Some(Side { job, audit }) = &comparison.base {
             for index in &comparison.fixed {
@@ -64,9 +66,12 @@ impl Report {
     fn rename_folder(&mut self, from: &str, to: &str) {
         let rename = |text: &mut String| *text = text.replace(from, to);
         for entry in self.findings.iter_mut().chain(&mut self.suppressed) {
-            entry.location.file = entry.location.file.replace(from, to).into();
+            for location in entry.locations.iter_mut().chain([&mut entry.location]) {
+                location.file = location.file.replace(from, to).into();
+            }
             let command = entry.reproduce.iter_mut().chain(entry.trigger.iter_mut().flatten());
-            let words = [&mut entry.message, &mut entry.when, &mut entry.fix.advice, &mut entry.fix.yaml];
+            let words =
+                [&mut entry.message, &mut entry.headline, &mut entry.when, &mut entry.fix.advice, &mut entry.fix.yaml];
             command.chain(words).chain(&mut entry.variants).for_each(rename);
         }
         for variant in &mut self.variants {
@@ -77,4 +82,27 @@ impl Report {
             .flat_map(|changes| changes.notes.iter_mut().chain(&mut changes.config))
             .for_each(rename);
     }
+}
+
+fn hidden(hidden: &Hidden) -> String {
+    match hidden {
+        Hidden::Suppressed(it) => {
+            let what = if it.is_new() { "A new finding is suppressed" } else { "Newly suppressed" };
+            format!("{what}: {}, because \"{}\".", summary(it), it.suppressed.as_deref().unwrap_or_default().trim())
+        }
+        Hidden::NoLongerFound(it) => format!("The new config no longer finds: {}.", summary(it)),
+        Hidden::Lowered(it, now) => format!("Lowered to {now}: {}.", summary(it)),
+        Hidden::LostVariants(names) => {
+            format!("The matrix loses {}.", text::short_list(names.iter().map(|name| format!("`{name}`")), 3))
+        }
+        Hidden::OnlyInLostVariants(it) => format!("Only the base's variants show: {}.", summary(it)),
+    }
+}
+
+fn summary(occurrence: &Occurrence) -> String {
+    let finding = &occurrence.finding;
+    let subject = finding.subject.in_bindings().map(|it| it.to_string());
+    let subject = subject.or(finding.object.as_ref().map(ToString::to_string));
+    let subject = subject.map(|subject| format!(" of {subject}")).unwrap_or_default();
+    format!("{} `{}`{subject} at {}", occurrence.severity(), finding.rule, finding.location)
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::audit::{Audit, Job, Run};
-use crate::checks::Severity;
+use crate::audit::{Audit, Job};
+use crate::finding::Severity;
 use crate::input::config::FILE_NAME;
 use crate::manifest::{Object, Release, yaml};
 use crate::matrix::Provenance;
 use crate::render::{Overlay, Renderer, ValuePath};
 use crate::report::table;
+use crate::survey::Run;
 use crate::text;
 
 pub fn config(job: &Job, renderer: &Renderer, audit: &Audit) -> String {
@@ -35,7 +36,7 @@ pub fn config(job: &Job, renderer: &Renderer, audit: &Audit) -> String {
     }
     out += "\nmatrix:\n  variants:\n";
     // A made-up name is worth keeping only where nothing else shows a fault.
-    let faults = audit.findings.iter().filter(|merged| merged.finding.severity >= Severity::Medium);
+    let faults = audit.findings.iter().filter(|merged| merged.severity() >= Severity::Medium);
     let telling: HashSet<usize> = faults.map(|merged| merged.runs[0]).collect();
     let is_kept = |(index, run): &(usize, &Run)| run.variant.provenance != Provenance::Probe || telling.contains(index);
     let kept = audit.survey.runs.iter().enumerate().filter(is_kept);

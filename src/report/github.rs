@@ -2,7 +2,7 @@
 
 use super::model::{Entry, Report};
 use super::{Style, repository_path};
-use crate::checks::Severity;
+use crate::finding::Severity;
 use crate::text;
 
 fn data(raw: &str) -> String {

@@ -2,6 +2,7 @@
 
 mod build;
 mod changes;
+mod entry;
 pub mod frozen_matrix;
 mod github;
 mod gitlab;
@@ -12,10 +13,11 @@ pub mod picture;
 mod sarif;
 pub mod suggestion;
 pub mod table;
+pub mod wording;
 
 pub use model::{AccountChange, AccountEntry, Entry, Report};
 
-use crate::checks::Severity;
+use crate::finding::Severity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -1,13 +1,16 @@
 //! The report as data. Its serialized form is the JSON format, which outside scripts rely on.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
 use super::Style;
+use super::wording::Fix;
 use crate::analysis::Completeness;
 use crate::checks::upgrade::Verdict;
-use crate::checks::{Fix, Severity};
 use crate::error::Failure;
+use crate::finding::{Finding, RuleId, Severity};
 use crate::manifest::{Location, ObjectRef};
 use crate::needs::Gap;
 use crate::rbac::{Account, Permission};
@@ -78,15 +81,23 @@ pub enum Change {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
-    pub rule: &'static str,
+    pub rule: RuleId,
     pub severity: Severity,
+    pub adjustments: Vec<AdjustmentEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
     pub account: Option<Account>,
+    /// An account, user or group, or the holders of a role. Null where the finding is about none of these.
+    pub subject: Option<String>,
     pub object: Option<ObjectRef>,
+    /// What each of `variants` has or lacks.
     pub permissions: Vec<Permission>,
     pub location: Location,
+    pub locations: Vec<Location>,
     pub variants: Vec<String>,
+    /// Each variant that shows any part of the finding, where they do not all show the same.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by_variant: Vec<VariantPart>,
     /// The variants in few words.
     pub when: String,
     /// The fewest Helm flags known to show the finding.
@@ -101,6 +112,27 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suppressed_because: Option<String>,
     pub input: String,
+    /// A few words for a row under the subject.
+    #[serde(skip)]
+    pub label: String,
+    /// The message's first sentence.
+    #[serde(skip)]
+    pub headline: String,
+    #[serde(skip)]
+    pub finding: Arc<Finding>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct AdjustmentEntry {
+    pub reason: &'static str,
+    pub from: Severity,
+    pub to: Severity,
+}
+
+#[derive(Debug, Serialize)]
+pub struct VariantPart {
+    pub variants: Vec<String>,
+    pub permissions: Vec<Permission>,
 }
 
 fn fix_as_text<S: Serializer>(fix: &Fix, serializer: S) -> Result<S::Ok, S::Error> {
@@ -113,13 +145,9 @@ impl Entry {
         matches!(self.change, None | Some(Change::New))
     }
 
-    /// The account, else the object.
-    pub fn subject(&self) -> String {
-        self.account
-            .as_ref()
-            .map(Account::to_string)
-            .or(self.object.as_ref().map(ObjectRef::to_string))
-            .unwrap_or_default()
+    /// The subject, else the object.
+    pub fn about(&self) -> String {
+        self.subject.clone().or(self.object.as_ref().map(ObjectRef::to_string)).unwrap_or_default()
     }
 }
 

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::model::{Change, Entry, Report};
 use super::url_path;
-use crate::checks::{self, Check, Severity};
+use super::wording::rules;
+use crate::finding::{RuleId, Severity};
 
 const DESCRIPTION_CHARACTERS: usize = 1_024;
 
@@ -23,19 +24,20 @@ fn score(severity: Severity) -> &'static str {
 }
 
 /// GitHub takes an alert's severity from its rule, so a rule has that of its worst result here.
-fn rule(check: &Check, report: &Report) -> Value {
+fn rule(rule: RuleId, report: &Report) -> Value {
+    let text = rules::text(rule);
     let severity = report
         .current()
-        .filter(|entry| entry.rule == check.id)
+        .filter(|entry| entry.rule == rule)
         .map(|entry| entry.severity)
         .max()
-        .unwrap_or(check.severity);
+        .unwrap_or(rule.usual_severity());
     json!({
-        "id": check.id,
-        "shortDescription": {"text": check.summary},
-        "fullDescription": {"text": check.explanation.chars().take(DESCRIPTION_CHARACTERS).collect::<String>()},
-        "help": {"text": format!("{}\n\n{}", check.explanation, check.remedy)},
-        "defaultConfiguration": {"level": level(check.severity)},
+        "id": rule,
+        "shortDescription": {"text": text.summary},
+        "fullDescription": {"text": text.explanation.chars().take(DESCRIPTION_CHARACTERS).collect::<String>()},
+        "help": {"text": format!("{}\n\n{}", text.explanation, text.remedy)},
+        "defaultConfiguration": {"level": level(rule.usual_severity())},
         "properties": {"tags": ["security", "kubernetes"], "security-severity": score(severity)},
     })
 }
@@ -46,7 +48,7 @@ fn result(entry: &Entry) -> Value {
     let text = crate::text::one_line(&text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     let mut result = json!({
         "ruleId": entry.rule,
-        "ruleIndex": checks::all().position(|check| check.id == entry.rule),
+        "ruleIndex": entry.rule as usize,
         "level": level(entry.severity),
         "message": {"text": text},
         "locations": [{"physicalLocation": {
@@ -71,7 +73,7 @@ pub fn log(report: &Report) -> Value {
             "tool": {"driver": {
                 "name": env!("CARGO_PKG_NAME"),
                 "semanticVersion": env!("CARGO_PKG_VERSION"),
-                "rules": checks::all().map(|check| rule(check, report)).collect_vec(),
+                "rules": RuleId::ALL.iter().map(|id| rule(*id, report)).collect_vec(),
             }},
             "invocations": [{"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notifications.unique().collect_vec()}],
             "results": report.current().map(result).collect_vec(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::analysis::Completeness;
-use crate::checks::{Severity, risks::Holder};
+use crate::finding::{Severity, risks::Holder};
 use crate::manifest::{Owner, yaml};
 use crate::needs::Purpose;
 use crate::needs::helm::Operation;

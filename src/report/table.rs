@@ -8,7 +8,7 @@ use textwrap::core::Word;
 use super::model::{Change, Changes, Entry, Report};
 use super::{Style, inert};
 use crate::analysis::Completeness;
-use crate::checks::Severity;
+use crate::finding::Severity;
 use crate::text;
 
 const INDENT: &str = "   ";
@@ -58,12 +58,7 @@ pub fn write(report: &Report, style: &Style) -> String {
     }
     if !entries.is_empty() {
         let row = |(index, entry): (usize, &&Entry)| {
-            [
-                (index + 1).to_string(),
-                standing(entry),
-                format!("{}\n{}", entry.rule, entry.subject()),
-                entry.when.clone(),
-            ]
+            [(index + 1).to_string(), standing(entry), format!("{}\n{}", entry.rule, entry.about()), entry.when.clone()]
         };
         sections.push(grid(["#", "Severity", "Finding", "Variants"], entries.iter().enumerate().map(row), style.width));
     }

@@ -6,12 +6,13 @@ use itertools::Itertools;
 
 use super::required::RequiredPermissions;
 use crate::analysis::{HookPhase, Identity, ReleaseAnalysis};
-use crate::audit::{Job, Survey};
+use crate::audit::Job;
 use crate::error::Result;
 use crate::manifest::{Event, ObjectRef, Owner, Release, parse_stream};
 use crate::needs::helm::{self, HelmRun, Operation, Planner, Revision};
 use crate::needs::{Matching, Need, Refusal};
 use crate::rbac::{self, Account, Grant, Grants, Permission, Policy};
+use crate::survey::Survey;
 
 /// One variant that has the account.
 pub struct AccountInVariant<'a> {

@@ -10,12 +10,11 @@ use petgraph::algo::dijkstra;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::{EdgeRef, Reversed};
 
-pub use places::Place;
+pub use places::{Fact, Place};
 use places::{Way, World};
 pub use steps::Step;
 
 use super::ReleaseAnalysis;
-use crate::manifest::Catalog;
 use crate::rbac::{Account, Subject};
 
 /// A route that needs no luck beats any that does.
@@ -98,6 +97,13 @@ impl Network {
         ShortestPaths(shortest_paths)
     }
 
+    /// Whether the account can get to one of these places. Unless `by_chance`, only by a route that needs no luck.
+    pub fn leads(&mut self, account: &Account, goal: impl IntoIterator<Item = Place>, by_chance: bool) -> bool {
+        let paths = self.shortest_paths(goal);
+        let best = self.index.get(&Place::Account(account.clone())).and_then(|start| paths.0.get(start));
+        best.is_some_and(|(cost, ..)| by_chance || *cost < CHANCE_COST)
+    }
+
     /// The best route by each step that the release grants to this very account, shortest first.
     pub fn routes<'a>(&'a self, account: &Account, shortest_paths: &ShortestPaths) -> Vec<Route<'a>> {
         let Some(&start) = self.index.get(&Place::Account(account.clone())) else { return Vec::new() };
@@ -121,27 +127,31 @@ impl Network {
     }
 }
 
+/// One move of a route.
+#[derive(Clone, Debug)]
+pub enum Move {
+    /// With the account that takes it, after the first step.
+    Step(Option<Account>, Step),
+    Fact(Fact),
+    /// The route goes on, and is too long to tell.
+    More,
+}
+
 impl Route<'_> {
-    /// Each move as a sentence.
-    pub fn tell(&self, catalog: &Catalog) -> String {
+    pub fn moves(&self) -> Vec<Move> {
         let graph = &self.network.graph;
-        let sentence =
-            |(index, edge): (usize, &EdgeIndex)| match (&graph[*edge], &graph[graph.edge_endpoints(*edge)?.0]) {
-                (Way::Step(step), Some(Place::Account(account))) if index > 0 => {
-                    Some(format!("As {account}, it {}.", step.tell(catalog)))
-                }
-                (Way::Step(step), _) => Some(format!("It {}.", step.tell(catalog))),
-                (Way::Fact(words) | Way::Chance(words), _) => Some(words.clone()),
-                (Way::Choice, _) => None,
-            };
+        let of_edge = |(index, edge): (usize, &EdgeIndex)| match (&graph[*edge], &graph[graph.edge_endpoints(*edge)?.0])
+        {
+            (Way::Step(step), Some(Place::Account(account))) if index > 0 => {
+                Some(Move::Step(Some(account.clone()), step.clone()))
+            }
+            (Way::Step(step), _) => Some(Move::Step(None, step.clone())),
+            (Way::Fact(fact) | Way::Chance(fact), _) => Some(Move::Fact(fact.clone())),
+            (Way::Choice, _) => None,
+        };
         let is_cut =
             self.edges.last().and_then(|edge| graph.edge_endpoints(*edge)).is_some_and(|(_, to)| graph[to].is_some());
-        self.edges
-            .iter()
-            .enumerate()
-            .filter_map(sentence)
-            .chain(is_cut.then(|| "More such steps follow.".to_owned()))
-            .join(" ")
+        self.edges.iter().enumerate().filter_map(of_edge).chain(is_cut.then_some(Move::More)).collect()
     }
 }
 

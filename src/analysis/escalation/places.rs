@@ -33,10 +33,26 @@ pub enum Way {
     Step(Step),
     /// To one of several.
     Choice,
-    /// By what a sentence says.
-    Fact(String),
-    /// By what a sentence says, if the cluster lets it.
-    Chance(String),
+    Fact(Fact),
+    /// By a fact, if the cluster lets it.
+    Chance(Fact),
+}
+
+/// Something about the cluster that takes an intruder further without a grant.
+#[derive(Clone, Debug)]
+pub enum Fact {
+    /// The network's pods in kube-system are privileged.
+    SystemPodsArePrivileged,
+    /// A node has the token of this workload, if it runs there.
+    NodeHasToken(ObjectRef),
+    IsClusterAdmin(Account),
+    HasToken(ObjectRef),
+    IsPrivileged(ObjectRef),
+    MountsHostPath(ObjectRef, String),
+    /// This namespace admits privileged pods.
+    AdmitsPrivileged(String),
+    /// This namespace has no known Pod Security level.
+    MayAdmitPrivileged(String),
 }
 
 type ByNamespace<T> = BTreeMap<String, Vec<T>>;
@@ -91,7 +107,7 @@ impl<'a> World<'a> {
                 let system = namespace
                     .as_ref()
                     .is_none_or(|name| name == SYSTEM)
-                    .then(|| (Way::Fact(format!("The network's pods in {SYSTEM} are privileged.")), Place::Node));
+                    .then(|| (Way::Fact(Fact::SystemPodsArePrivileged), Place::Node));
                 pods.map(choice).chain(system).collect()
             }
             Place::TokenSecrets(namespace) => {
@@ -100,8 +116,8 @@ impl<'a> World<'a> {
             Place::Workload(id) => self.inside(id),
             Place::Node => {
                 let chance = |workload: &Workload| {
-                    let words = format!("A node that runs {} has its token.", workload.object.id);
-                    (Way::Chance(words), Place::Account(Account::of(workload)))
+                    let fact = Fact::NodeHasToken(workload.object.id.clone());
+                    (Way::Chance(fact), Place::Account(Account::of(workload)))
                 };
                 self.workloads.values().flatten().filter(|it| self.has_token(it)).map(chance).collect()
             }
@@ -112,7 +128,7 @@ impl<'a> World<'a> {
     fn steps_of(&self, account: &Account) -> Vec<(Way, Place)> {
         let grants = self.analysis.grants_of(account);
         if grants.covers(&Permission::new("*", "*", "*")) {
-            return vec![(Way::Fact(format!("{account} is cluster-admin.")), Place::ClusterAdmin)];
+            return vec![(Way::Fact(Fact::IsClusterAdmin(account.clone())), Place::ClusterAdmin)];
         }
         let ways = |step: Step| self.ends_of(&step).into_iter().map(move |place| (Way::Step(step.clone()), place));
         steps::all(&grants, &self.analysis.release.catalog).into_iter().flat_map(ways).collect()
@@ -151,8 +167,8 @@ impl<'a> World<'a> {
     fn inside(&self, id: &ObjectRef) -> Vec<(Way, Place)> {
         let Some(workload) = self.analysis.release.get(id).and_then(Workload::of) else { return Vec::new() };
         let token = (self.has_token(&workload))
-            .then(|| (Way::Fact(format!("{id} has a token.")), Place::Account(Account::of(&workload))));
-        let host = host_access(&workload).map(|how| (Way::Fact(format!("{id} {how}.")), Place::Node));
+            .then(|| (Way::Fact(Fact::HasToken(id.clone())), Place::Account(Account::of(&workload))));
+        let host = host_access(&workload).map(|fact| (Way::Fact(fact), Place::Node));
         token.into_iter().chain(host).collect()
     }
 
@@ -163,10 +179,8 @@ impl<'a> World<'a> {
             .filter(|it| it.is_labelled || namespace != SYSTEM);
         match demand.map(|demand| demand.standard.level) {
             Some(Level::Baseline | Level::Restricted) => None,
-            None if namespace != SYSTEM => {
-                Some(Way::Chance(format!("Such a pod can be privileged, unless {namespace} enforces Pod Security.")))
-            }
-            _ => Some(Way::Fact(format!("A pod in {namespace} can be privileged."))),
+            None if namespace != SYSTEM => Some(Way::Chance(Fact::MayAdmitPrivileged(namespace.to_owned()))),
+            _ => Some(Way::Fact(Fact::AdmitsPrivileged(namespace.to_owned()))),
         }
     }
 }
@@ -181,11 +195,11 @@ fn is_pod_of(pod: &str, workload: &ObjectRef) -> bool {
     }
 }
 
-fn host_access(workload: &Workload) -> Option<String> {
+fn host_access(workload: &Workload) -> Option<Fact> {
     let mut containers = workload.containers();
     if containers.any(|(_, container)| container.flag("/securityContext/privileged") == Some(true)) {
-        return Some("is privileged".to_owned());
+        return Some(Fact::IsPrivileged(workload.object.id.clone()));
     }
     let path = workload.spec().items("/volumes").iter().find_map(|volume| volume.text("/hostPath/path"))?;
-    Some(format!("mounts {path} from its node"))
+    Some(Fact::MountsHostPath(workload.object.id.clone(), path.to_owned()))
 }

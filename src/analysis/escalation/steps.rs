@@ -8,7 +8,6 @@ use serde::Deserialize;
 use crate::analysis::Pattern;
 use crate::manifest::{Catalog, yaml};
 use crate::rbac::{Grant, Grants, Permission};
-use crate::text;
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     yaml::parse_typed(include_str!("../../../data/escalation-steps.yaml")).expect("the escalation steps are valid")
@@ -43,8 +42,9 @@ pub struct Step {
     pub permissions: Vec<Permission>,
     pub(super) leads: Leads,
     /// How far it reaches. None is every namespace.
-    pub(super) namespace: Option<String>,
-    which: &'static str,
+    pub namespace: Option<String>,
+    /// From data/escalation-steps.yaml.
+    pub which: &'static str,
 }
 
 pub(super) fn all(grants: &Grants, catalog: &Catalog) -> Vec<Step> {
@@ -101,29 +101,4 @@ impl Step {
             self.permissions.iter().filter(|p| matches!(p.plural(), "pods" | "serviceaccounts" | "secrets"));
         narrowing.filter_map(|permission| permission.name.as_deref()).unique().collect()
     }
-
-    /// As it continues "can ...": "create DaemonSets in kube-system".
-    pub fn action(&self, catalog: &Catalog) -> String {
-        let Some(first) = self.permissions.first() else { return String::new() };
-        let mut words = format!("{} {}", first.verb, noun(first, catalog));
-        if first.name.is_some() {
-            let names = self.permissions.iter().filter_map(|permission| permission.name.as_ref()).unique();
-            words += &format!(" named {}", text::short_list(names, 2));
-        }
-        match &self.namespace {
-            Some(namespace) => format!("{words} in {namespace}"),
-            None => format!("{words} cluster-wide"),
-        }
-    }
-
-    pub fn tell(&self, catalog: &Catalog) -> String {
-        format!("can {}, which {}", self.action(catalog), self.which)
-    }
-}
-
-/// The plural in its kind's spelling: `DaemonSets`.
-fn noun(permission: &Permission, catalog: &Catalog) -> String {
-    let resource = catalog.of_plural(&permission.api_group, &permission.resource);
-    let spelt = resource.and_then(|it| Some(it.kind.clone() + it.plural.strip_prefix(&it.kind.to_lowercase())?));
-    spelt.unwrap_or_else(|| permission.resource.clone())
 }

@@ -2,116 +2,81 @@
 
 use itertools::Itertools;
 
-use super::policy_writers;
 use crate::admission::Cluster;
 use crate::admission::policies::inputs::{Input, inputs};
 use crate::admission::policies::{Syntax, entries};
-use crate::checks::{Check, Family, Finding, Run, Severity};
+use crate::finding::detail::PolicyAdmission;
+use crate::finding::{Finding, RuleId, Severity};
 use crate::manifest::{Owner, pointer_token};
-use crate::text;
 
-pub(super) const GOVERNED: Check = Check {
-    id: "policy-input-governed",
-    family: Family::Admission,
-    severity: Severity::Medium,
-    summary: "a policy reads its allow list from a namespace that it governs",
-    explanation: "Whoever deploys to a namespace can usually write its ConfigMaps, and so can add themselves to the \
-        list. It is `high` where an enforcing policy reads the list from the namespace of each request, as a \
-        `paramRef` with no namespace does.",
-    remedy: "Keep the list in one namespace that tenants cannot write to, name that namespace, and exclude it from the \
-        policy.",
-    run: Run::Elsewhere,
-};
-
-pub(super) const MISSING: Check = Check {
-    id: "policy-input-missing",
-    family: Family::Admission,
-    severity: Severity::High,
-    summary: "a policy reads a ConfigMap that is not shipped with it",
-    explanation: "Until the list exists, the policy refuses every request that it matches; or, if it fails open, none. \
-        And whoever creates the list first decides what it allows. A policy that only audits gives `medium`, and a \
-        list that each namespace is to supply `low`.",
-    remedy: "Ship the ConfigMap with the policy. If the cluster has it, pass it with --with.",
-    run: Run::Elsewhere,
-};
-
-pub(super) const WILDCARD: Check = Check {
-    id: "policy-input-wildcard",
-    family: Family::Admission,
-    severity: Severity::High,
-    summary: "an allow list that a policy reads holds `*`",
-    explanation: "Kyverno's conditions treat list entries as wildcards, so `*` allows everything. In CEL it is an \
-        ordinary string unless the expression gives it a meaning, and the finding is `medium`. Keys that the policy \
-        does not read, and lists of what is forbidden, are left alone.",
-    remedy: "List the allowed values.",
-    run: Run::Elsewhere,
-};
-
-pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
-    // Several rules often read one list; an enforcing one speaks for them.
-    let inputs = inputs(cluster.rules()).into_iter().sorted_by_cached_key(|input| !input.rule.is_enforcing());
-    let of = |input: Input| {
-        let own = [governed(cluster, &input), missing(cluster, &input)].into_iter().flatten();
-        let own = own
-            .filter(|_| input.rule.is_in_release())
-            .map(|f| Finding { cause: format!("{} {input}", input.named_in.id), ..f });
-        own.chain(wildcards(cluster, &input)).chain(policy_writers::findings(cluster, &input)).collect_vec()
-    };
-    inputs.flat_map(of).unique_by(|finding| (finding.rule, finding.cause.clone())).collect()
+/// Several rules often read one list. The enforcing ones come first, so that one of them is reported.
+pub(super) fn ranked_inputs<'a>(cluster: &'a Cluster) -> impl Iterator<Item = Input<'a>> {
+    inputs(cluster.rules()).into_iter().sorted_by_cached_key(|input| !input.rule.is_enforcing())
 }
 
-fn governed(cluster: &Cluster, input: &Input) -> Option<Finding> {
-    let rule = input.rule;
-    let (place, severity) = match &input.namespace {
-        Some(namespace) if !input.governs(cluster.release, namespace) => return None,
-        Some(namespace) => (format!("and governs {namespace} too"), Severity::Medium),
-        None => ("that it governs".to_owned(), if rule.is_enforcing() { Severity::High } else { Severity::Medium }),
-    };
-    let message = format!(
-        "{rule} reads its list from {input} {place}, so whoever may write ConfigMaps there sets their own limits."
-    );
-    Some(GOVERNED.finding(input.named_in, input.location.clone(), message).rated(severity))
+/// One finding for each list of each policy of the release.
+fn for_each_list(cluster: &Cluster, check: impl Fn(&Input) -> Option<Finding>) -> Vec<Finding> {
+    let own = ranked_inputs(cluster).filter(|input| input.rule.is_in_release());
+    let found = own
+        .filter_map(|input| Some(((input.named_in.id.clone(), input.to_string()), check(&input)?.on(input.named_in))));
+    found.unique_by(|(list, _)| list.clone()).map(|(_, finding)| finding).collect()
 }
 
-fn missing(cluster: &Cluster, input: &Input) -> Option<Finding> {
-    if !input.is_identified() || !input.lists(cluster.release).is_empty() {
-        return None;
-    }
-    let (outcome, severity) = match (input.rule.is_enforcing(), input.fails_open) {
-        (false, _) => ("the policy reports errors instead of results", Severity::Medium),
-        (true, true) => ("the policy lets every request through", Severity::High),
-        (true, false) => ("the policy refuses every request that it matches", Severity::High),
-    };
-    let namesakes =
-        cluster.release.all_objects().filter(|o| o.is("", "ConfigMap") && Some(&o.id.name) == input.name.as_ref());
-    let elsewhere = namesakes.map(|object| format!(" There is a {}.", object.id)).next().unwrap_or_default();
-    let message = format!("{} reads {input}, which is not in the input. Without it, {outcome}.{elsewhere}", input.rule);
-    let severity = if input.namespace.is_some() { severity } else { Severity::Low };
-    Some(MISSING.finding(input.named_in, input.location.clone(), message).rated(severity))
+pub fn governed(cluster: &Cluster) -> Vec<Finding> {
+    for_each_list(cluster, |input| {
+        let severity = match &input.namespace {
+            Some(namespace) if !input.governs(cluster.release, namespace) => return None,
+            None if input.rule.is_enforcing() => Severity::High,
+            _ => Severity::Medium,
+        };
+        let (policy, namespace) = (input.rule.to_string(), input.namespace.clone());
+        let detail = PolicyAdmission::InputGoverned { policy, input: input.to_string(), namespace };
+        Some(Finding::rated(RuleId::PolicyInputGoverned, severity, input.location.clone(), detail))
+    })
 }
 
-fn wildcards(cluster: &Cluster, input: &Input) -> Vec<Finding> {
+pub fn missing(cluster: &Cluster) -> Vec<Finding> {
+    for_each_list(cluster, |input| {
+        if !input.is_identified() || !input.lists(cluster.release).is_empty() {
+            return None;
+        }
+        let is_enforcing = input.rule.is_enforcing();
+        let severity = match input.namespace {
+            None => Severity::Low,
+            Some(_) if is_enforcing => Severity::High,
+            Some(_) => Severity::Medium,
+        };
+        let mut lists = cluster.release.all_objects().filter(|object| object.is("", "ConfigMap"));
+        let detail = PolicyAdmission::InputMissing {
+            policy: input.rule.to_string(),
+            input: input.to_string(),
+            is_enforcing,
+            fails_open: input.fails_open,
+            namesake: lists.find(|list| Some(&list.id.name) == input.name.as_ref()).map(|list| list.id.clone()),
+        };
+        Some(Finding::rated(RuleId::PolicyInputMissing, severity, input.location.clone(), detail))
+    })
+}
+
+pub fn wildcards(cluster: &Cluster) -> Vec<Finding> {
+    let found = ranked_inputs(cluster).flat_map(|input| wildcards_of(cluster, &input));
+    found.unique_by(|finding| (finding.object.clone(), finding.location.clone())).collect()
+}
+
+fn wildcards_of(cluster: &Cluster, input: &Input) -> Vec<Finding> {
     let rule = input.rule;
     let is_cel = rule.syntax != Syntax::Kyverno || rule.body["validate"]["cel"].is_object();
-    let (effect, severity) = match (is_cel, rule.is_enforcing()) {
-        (true, _) => {
-            ("It allows everything if the expression treats it as a wildcard, and nothing if not", Severity::Medium)
-        }
-        (false, is_enforcing) => {
-            ("It matches everything", if is_enforcing { Severity::High } else { Severity::Medium })
-        }
-    };
+    let severity = if !is_cel && rule.is_enforcing() { Severity::High } else { Severity::Medium };
     let lists =
         input.lists(cluster.release).into_iter().filter(|list| list.owner == Owner::Release || rule.is_in_release());
     let finding = |list| {
         let wild = entries(input, list)
             .into_iter()
             .filter(|entry| entry.entry.contains('*') && entry.entry.chars().all(|c| "*?".contains(c)));
-        let keys = wild.map(|entry| entry.key).unique().collect_vec();
+        let keys = wild.map(|entry| entry.key).collect_vec();
         let location = list.locate(&format!("/data/{}", pointer_token(keys.first()?)));
-        let message =
-            format!("{} holds `*` under {}, which {rule} reads. {effect}.", list.id, text::short_list(keys, 3));
-        Some(WILDCARD.finding(list, location, message).rated(severity))
+        let detail = PolicyAdmission::InputWildcard { policy: rule.to_string(), is_cel };
+        Some(Finding::rated(RuleId::PolicyInputWildcard, severity, location, detail).on(list).in_fields(keys))
     };
     lists.filter_map(finding).collect()
 }

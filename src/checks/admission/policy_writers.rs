@@ -3,41 +3,27 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use serde_json::json;
 
+use super::policy_input::ranked_inputs;
 use crate::admission::Cluster;
 use crate::admission::policies::Rule;
 use crate::admission::policies::guard::{self, Effect};
 use crate::admission::policies::inputs::Input;
-use crate::checks::{Check, Family, Finding, Run, Severity};
-use crate::manifest::{Owner, yaml};
+use crate::finding::detail::PolicyAdmission;
+use crate::finding::{Cause, Finding, RuleId, Severity};
+use crate::manifest::Owner;
 use crate::rbac::{Grant, Grants, Permission, Subject};
-use crate::text;
 
-pub(super) const CHECK: Check = Check {
-    id: "policy-input-writable",
-    family: Family::Admission,
-    severity: Severity::High,
-    summary: "a subject can rewrite the allow list that a policy reads",
-    explanation: "A policy is only as strong as the RBAC on its inputs. The finding gives the binding, role and rule \
-        through which the subject can create, change or delete the ConfigMap, and what any guard policy does about it. \
-        It is `info` where a guard blocks every such write, and `medium` where the guard exempts the subject or cannot \
-        be worked out, the policy only audits, or the subject can only break the policy rather than widen it.",
-    remedy: "Pin the rule with resourceNames, move the list out of the subject's reach, or guard it with a policy.",
-    run: Run::Elsewhere,
-};
-
-/// Each operation that admission sees, as a verb of prose, with the RBAC verbs that cause it.
-const OPERATIONS: [(&str, &str, &[&str]); 4] = [
-    ("CREATE", "create", &["create"]),
-    ("UPDATE", "change", &["update", "patch"]),
-    ("DELETE", "delete", &["delete"]),
-    ("DELETE", "delete", &["deletecollection"]),
+/// Each operation that admission sees, with the RBAC verbs that cause it.
+const OPERATIONS: [(&str, &[&str]); 4] = [
+    ("CREATE", &["create"]),
+    ("UPDATE", &["update", "patch"]),
+    ("DELETE", &["delete"]),
+    ("DELETE", &["deletecollection"]),
 ];
 
 struct Write<'a> {
     operation: &'static str,
-    word: &'static str,
     permissions: Vec<Permission>,
     grant: &'a Grant,
     guard: Option<(Effect, &'a Rule<'a>)>,
@@ -49,7 +35,16 @@ impl Write<'_> {
     }
 }
 
-pub(super) fn findings(cluster: &Cluster, input: &Input) -> Vec<Finding> {
+pub fn findings(cluster: &Cluster) -> Vec<Finding> {
+    let found = ranked_inputs(cluster).flat_map(|input| {
+        of_input(cluster, &input)
+            .into_iter()
+            .map(move |finding| ((input.to_string(), finding.subject.clone()), finding))
+    });
+    found.unique_by(|(writer, _)| writer.clone()).map(|(_, finding)| finding).collect()
+}
+
+fn of_input(cluster: &Cluster, input: &Input) -> Vec<Finding> {
     let is_own =
         input.rule.is_in_release() || input.lists(cluster.release).iter().any(|list| list.owner == Owner::Release);
     let mut by_subject: BTreeMap<&Subject, Vec<Grant>> = BTreeMap::new();
@@ -85,17 +80,17 @@ fn writes<'a>(cluster: &'a Cluster, input: &Input, subject: &Subject, grants: &'
         input.namespace.is_some()
             || grant.namespace().is_none_or(|namespace| input.may_govern(cluster.release, namespace))
     };
-    let write = |(operation, word, verbs): (&'static str, &'static str, &[&str])| {
+    let write = |(operation, verbs): (&'static str, &[&str])| {
         let of = |grant: &'a Grant| (grant, verbs.iter().filter_map(|verb| allowed(grant, verb)).collect_vec());
         let (grant, permissions) =
             grants.iter().map(of).find(|(grant, allowed)| !allowed.is_empty() && reaches_a_list(grant))?;
         let guard =
             guard::strongest(cluster, input, permissions[0].namespace.as_deref(), subject, (operation, verbs[0]));
-        Some(Write { operation, word, permissions, grant, guard })
+        Some(Write { operation, permissions, grant, guard })
     };
     OPERATIONS
         .into_iter()
-        .filter(|(operation, ..)| !(is_immutable && *operation == "UPDATE"))
+        .filter(|(operation, _)| !(is_immutable && *operation == "UPDATE"))
         .filter_map(write)
         .collect()
 }
@@ -104,53 +99,31 @@ fn finding(cluster: &Cluster, input: &Input, subject: &Subject, grants: &Grants)
     let writes = writes(cluster, input, subject, grants);
     let open = writes.iter().filter(|write| write.effect() != Some(Effect::Blocks)).collect_vec();
     let worst = writes.iter().min_by_key(|write| (write.effect(), write.operation != "UPDATE"))?;
-    let (grant, rule) = (worst.grant, input.rule);
-    let guard = match worst.guard {
-        None => "No guard policy stops it".to_owned(),
-        Some((Effect::Blocks, guard)) => format!("{guard} stops it"),
-        Some((Effect::MayBlock, guard)) => {
-            format!("{guard} may stop it, on a condition that cannot be worked out here")
-        }
-        Some((Effect::Exempts, guard)) => format!("{guard} guards the list, but exempts this subject"),
-        Some((Effect::OnlyAudits, guard)) => format!("{guard} would stop it, but only audits"),
-        Some((Effect::Unseen, guard)) => {
-            format!("{guard} would stop it, but a default Kyverno install skips that namespace")
-        }
-        Some((Effect::OtherOperations, guard)) => {
-            format!(
-                "{guard} guards the list, but not against {}",
-                text::and_list(open.iter().map(|write| format!("`{}`", write.permissions[0].verb)))
-            )
-        }
+    let grant = worst.grant;
+    let detail = PolicyAdmission::InputWritable {
+        policy: input.rule.to_string(),
+        input: input.to_string(),
+        grant: grant.clone(),
+        operations: writes.iter().map(|write| write.operation).unique().collect(),
+        open_verbs: open.iter().map(|write| write.permissions[0].verb.clone()).collect(),
+        guard: worst.guard.map(|(effect, guard)| (effect, guard.to_string())),
+        list: input.name.clone().map(|name| (input.namespace.clone(), name)),
     };
-    let message = format!(
-        "{subject} can {} {input}, the list that {rule} reads, through {}, {} and its rule at {}. {guard}.",
-        text::and_list(writes.iter().map(|write| write.word).unique()),
-        grant.binding.object.id,
-        grant.role.object.id,
-        grant.source.location(),
-    );
     let (object, location) = if grant.is_from_release() {
         (&**grant.object(), grant.location())
     } else {
         (input.named_in, input.location.clone())
     };
-    let mut finding = CHECK.finding(object, location, message).rated(severity(cluster, input, grants, &open));
-    if open.is_empty() {
-        finding = finding.advising("Keep the guard enforcing, or narrow the rule so that none is needed.");
-    } else if worst.effect() < Some(Effect::Exempts)
-        && let Some(yaml) = guard_policy(input)
-    {
-        finding = finding
-            .advising(format!("{} This one lets only system:masters write it; add whoever maintains it.", CHECK.remedy))
-            .pasting(yaml);
-    }
+    let finding =
+        Finding::rated(RuleId::PolicyInputWritable, severity(cluster, input, grants, &open), location, detail);
     let permissions = writes.iter().flat_map(|write| write.permissions.clone());
-    Some(Finding {
-        account: subject.account().cloned(),
-        cause: format!("{input} {subject}"),
-        ..finding.about(permissions)
-    })
+    Some(
+        finding
+            .on(object)
+            .of(subject)
+            .because(Cause::Written(input.name.clone().unwrap_or_default()))
+            .about(permissions),
+    )
 }
 
 fn severity(cluster: &Cluster, input: &Input, grants: &Grants, open: &[&Write]) -> Severity {
@@ -169,29 +142,4 @@ fn severity(cluster: &Cluster, input: &Input, grants: &Grants, open: &[&Write]) 
     } else {
         Severity::Medium
     }
-}
-
-/// A ValidatingAdmissionPolicy, since the API server runs those in every namespace.
-fn guard_policy(input: &Input) -> Option<String> {
-    let (list, name) = (input.name.as_ref()?, format!("guard-{}", input.name.as_ref()?));
-    let version = "admissionregistration.k8s.io/v1";
-    let header = |kind, spec| json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec});
-    let rule = json!({
-        "apiGroups": [""],
-        "apiVersions": ["v1"],
-        "resources": ["configmaps"],
-        "operations": ["CREATE", "UPDATE", "DELETE"],
-    });
-    // A request to delete a collection has no name, so `resourceNames` would let it through.
-    let is_list =
-        format!("(request.operation == 'DELETE' ? oldObject.metadata.name : object.metadata.name) == {}", json!(list));
-    let is_there = input.namespace.as_ref().map(|namespace| format!(" && request.namespace == {}", json!(namespace)));
-    let policy = json!({
-        "matchConstraints": {"resourceRules": [rule]},
-        "matchConditions": [{"name": "is-the-list", "expression": is_list + &is_there.unwrap_or_default()}],
-        "validations": [{"expression": "'system:masters' in request.userInfo.groups"}],
-    });
-    let binding = json!({"policyName": name, "validationActions": ["Deny"]});
-    let documents = [header("ValidatingAdmissionPolicy", policy), header("ValidatingAdmissionPolicyBinding", binding)];
-    Some(documents.iter().map(|document| format!("---\n{}", yaml::to_text(document))).join(""))
 }

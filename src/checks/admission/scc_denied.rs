@@ -1,127 +1,90 @@
 //! Pods that fit no SCC which their account may use.
 
-use itertools::Itertools;
-
-use super::{at_fault, refusal};
-use crate::admission::scc::{self, Applicant, Constraint, Power};
+use super::PodReview;
+use crate::admission::scc::{self, Applicant, Constraint};
 use crate::admission::{Cluster, Fault, Pod, windows};
 use crate::analysis::ReleaseAnalysis;
-use crate::checks::{Check, Family, Finding, Fix, Run, Severity};
-use crate::manifest::pointer_token;
-use crate::rbac::{self, Account, Grants, Rule};
+use crate::finding::detail::{SccAdmission, SccRefusal};
+use crate::finding::{Finding, Mitigation, RuleId, Severity};
+use crate::manifest::{ObjectRef, pointer_token};
+use crate::rbac::{Account, Grants};
 use crate::text;
 
-pub(super) const CHECK: Check = Check {
-    id: "scc-denied",
-    family: Family::Admission,
-    severity: Severity::High,
-    summary: "a pod fits no OpenShift SCC that its account may use",
-    explanation: "Checked with `--platform openshift`, and wherever the input has an SCC. The finding names the fields \
-        that the nearest usable SCC refuses, and the narrowest SCC that fits. `openshift.io/required-scc` narrows the \
-        choice to one. A bare Pod is `medium`, since its creator's SCCs count too; an account with a grant that is not \
-        in the input is `info`.",
-    remedy: "Remove those fields, which OpenShift fills in, or grant `use` of an SCC that fits.",
-    run: Run::Elsewhere,
-};
+pub fn findings(review: &PodReview) -> Vec<Finding> {
+    // SCC admission runs before the mutating policies, so it sees the pod as the chart writes it.
+    Vec::from_iter(finding(&PodReview { pod: Pod::of(review.pod.workload), ..*review }))
+}
 
-pub(super) fn finding(analysis: &ReleaseAnalysis, cluster: &Cluster, pod: &Pod) -> Option<Finding> {
+fn finding(review: &PodReview) -> Option<Finding> {
+    let PodReview { analysis, cluster, pod } = review;
     if !scc::judges(cluster, pod) || scc::selected(cluster, pod).is_some() {
         return None;
     }
     let account = Account::of(pod.workload);
     let grants = &analysis.accounts.get(&account)?.grants;
     let applicant = Applicant::new(cluster.release, pod);
-    let (fault, reason) = reason(cluster, pod, &applicant, grants)?;
     let narrowest = cluster.constraints().iter().find(|scc| applicant.fits(scc));
-    let mut message =
-        format!("{} fits no SCC that {account} may use, so {}. {reason}", pod.workload.object.id, refusal(pod));
-    message += &narrowest.map(|scc| format!(" The narrowest SCC that fits is {}.", scc.name)).unwrap_or_default();
-    let mut severity = Severity::High;
-    if pod.workload.object.is("", "Pod") {
-        message += " A bare Pod also passes if whoever creates it may use one.";
-        severity = Severity::Medium;
-    }
-    let in_reach = analysis
-        .policy
-        .bindings_reaching(&account)
-        .filter(|b| b.namespace().is_none_or(|name| name == account.namespace));
-    let outside_roles =
-        in_reach.filter(|binding| analysis.is_outside_role(&binding.role)).map(|binding| binding.role.to_string());
-    let unseen = scc::unseen(cluster, pod, grants).into_iter().map(|name| format!("SCC {name}"));
-    if let Some(unseen) = unseen.chain(outside_roles).next() {
-        message += &format!(" {unseen} may admit it, but is not in the input; pass it with --with.");
-        severity = Severity::Info;
-    }
     // A pod that fits the SCC which it insists on lacks only the grant.
     let wanted = scc::fitting(cluster, pod).first().copied().or(narrowest);
     let lacking =
         wanted.filter(|scc| !scc.is_usable_by(&account, grants)).map(|scc| scc::use_of(scc.name, &account.namespace));
-    let finding = at_fault(&CHECK, pod, &fault, message).rated(severity).about(lacking.clone());
-    Some(match wanted {
-        _ if windows::is_windows(cluster.release, pod) => {
-            finding.advising("Set `os.name: windows` in the pod's spec: SCCs skip such pods.")
-        }
-        Some(wanted) => {
-            let rules =
-                rbac::compact(&lacking.into_iter().collect_vec()).values().flatten().map(Rule::to_yaml).join("");
-            Finding { fix: fix(cluster, pod, &applicant, wanted, &rules), ..finding }
-        }
-        None => finding,
-    })
+    let refuses_only_seccomp =
+        |scc: &&Constraint| applicant.faults(scc).iter().all(|fault| fault.pointer.contains("/seccompProfile"));
+    let lesser = cluster.constraints().iter().find(refuses_only_seccomp);
+    let refusal = SccRefusal {
+        narrowest: narrowest.map(|scc| scc.name.to_owned()),
+        wanted: wanted.map(|scc| (scc.name.to_owned(), scc.powers().into_iter().collect())),
+        without_seccomp: lesser
+            .filter(|scc| wanted.is_some_and(|it| scc.is_narrower_than(it)))
+            .map(|scc| scc.name.to_owned()),
+        is_windows: windows::is_windows(cluster.release, pod),
+        ..refusal(cluster, pod, &applicant, grants)
+    };
+    let pin = format!("/metadata/annotations/{}", pointer_token(scc::PIN));
+    let faults = match &refusal.refused_by {
+        Some((_, faults)) => faults.clone(),
+        None if refusal.pin.is_some() => vec![Fault { pointer: pin, container: None, what: String::new() }],
+        None => vec![pod.spec().fault("/containers", "")],
+    };
+    // The SCCs of whoever creates a bare Pod count too.
+    let severity = if pod.workload.object.is("", "Pod") { Severity::Medium } else { Severity::High };
+    let finding = review.finding(RuleId::SccDenied, severity, &faults, SccAdmission::Denied(refusal))?;
+    Some(finding.about(lacking).mitigated_by(unseen(analysis, cluster, pod, grants).map(Mitigation::NotInInput)))
 }
 
-/// The line to point at, and a sentence on why the pod is refused.
-fn reason(cluster: &Cluster, pod: &Pod, applicant: &Applicant, grants: &Grants) -> Option<(Fault, String)> {
+/// An SCC or a role that may admit the pod, and that the input does not have.
+fn unseen(analysis: &ReleaseAnalysis, cluster: &Cluster, pod: &Pod, grants: &Grants) -> Option<ObjectRef> {
     let account = Account::of(pod.workload);
-    let refuses = |scc: &Constraint, faults: Vec<Fault>| {
-        Some((faults.first()?.clone(), format!("SCC {} refuses it for {}.", scc.name, Fault::list(&faults))))
-    };
+    let constraints = scc::unseen(cluster, pod, grants).into_iter();
+    let constraints =
+        constraints.map(|name| ObjectRef { kind: "SCC".to_owned(), namespace: None, name: name.to_string() });
+    let bindings = analysis.policy.bindings_reaching(&account);
+    let in_reach = bindings.filter(|binding| binding.namespace().is_none_or(|name| name == account.namespace));
+    constraints.chain(in_reach.map(|binding| binding.role.clone()).filter(|role| analysis.is_outside_role(role))).next()
+}
+
+fn refusal(cluster: &Cluster, pod: &Pod, applicant: &Applicant, grants: &Grants) -> SccRefusal {
+    let account = Account::of(pod.workload);
+    let refuses =
+        |scc: &Constraint| Some((scc.name.to_owned(), applicant.faults(scc))).filter(|(_, faults)| !faults.is_empty());
     let Some(name) = scc::pin(pod) else {
         let usable = cluster.constraints().iter().filter(|scc| scc.is_usable_by(&account, grants));
-        let ranked = usable.map(|scc| (scc, applicant.faults(scc))).min_by_key(|(scc, faults)| {
-            (scc.requires_user_namespace() != pod.has_user_namespace(), scc.object.is_none(), faults.len())
+        let nearest = usable.min_by_key(|scc| {
+            (
+                scc.requires_user_namespace() != pod.has_user_namespace(),
+                scc.object.is_none(),
+                applicant.faults(scc).len(),
+            )
         });
-        let none = || Some((pod.spec().fault("/containers", ""), "It may use none at all.".to_owned()));
-        return ranked.map_or_else(none, |(scc, faults)| refuses(scc, faults));
+        return SccRefusal { refused_by: nearest.and_then(refuses), ..SccRefusal::default() };
     };
-    let pin = Fault {
-        pointer: format!("/metadata/annotations/{}", pointer_token(scc::PIN)),
-        container: None,
-        what: String::new(),
-    };
-    let insists = format!("Its `{}` annotation demands {name}", scc::PIN);
-    let Some(pinned) = cluster.constraints().iter().find(|scc| scc.name == name) else {
-        let near = text::nearest(name, cluster.constraints().iter().map(|scc| scc.name));
-        let guess = near.map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
-        return Some((pin, format!("{insists}, which is neither a default SCC nor in the input{guess}.")));
-    };
-    let access = if pinned.is_usable_by(&account, grants) { "" } else { ", which the account may not use" };
-    Some(match refuses(pinned, applicant.faults(pinned)) {
-        Some((fault, refusal)) => (fault, format!("{insists}{access}. {refusal}")),
-        None => (pin, format!("{insists}{access}.")),
-    })
-}
-
-/// `rules` grant the use of `wanted`, and are empty if the account has that already.
-fn fix(cluster: &Cluster, pod: &Pod, applicant: &Applicant, wanted: &Constraint, rules: &str) -> Fix {
-    let (account, name) = (Account::of(pod.workload), wanted.name);
-    let mut advice = match scc::pin(pod) {
-        Some(pin) if pin == name => format!("Grant `use` of {name}."),
-        Some(_) if rules.is_empty() => format!("Change the annotation to {name}."),
-        Some(_) => format!("Change the annotation to {name}, and grant its `use`."),
-        None => format!("Remove those fields if the pod can do without them. Else grant `use` of {name}."),
-    };
-    if rules.is_empty() {
-        return Fix { advice, yaml: String::new() };
+    let pinned = cluster.constraints().iter().find(|scc| scc.name == name);
+    SccRefusal {
+        pin: Some(name.to_owned()),
+        pin_is_unknown: pinned.is_none(),
+        pin_is_usable: pinned.is_some_and(|scc| scc.is_usable_by(&account, grants)),
+        pin_meant: text::nearest(name, cluster.constraints().iter().map(|scc| scc.name)).map(str::to_owned),
+        refused_by: pinned.and_then(refuses),
+        ..SccRefusal::default()
     }
-    let grave = wanted.powers().into_iter().filter(|power| matches!(power, Power::Host(_) | Power::Root)).collect_vec();
-    if !grave.is_empty() {
-        advice += &format!(" This is itself a dangerous grant: it permits {}.", text::short_list(grave, 3));
-    }
-    let is_only_about_seccomp =
-        |scc: &&Constraint| applicant.faults(scc).iter().all(|fault| fault.pointer.contains("/seccompProfile"));
-    let lesser = cluster.constraints().iter().find(is_only_about_seccomp).filter(|scc| scc.is_narrower_than(wanted));
-    advice += &lesser.map(|scc| format!(" Without `seccompProfile`, {} would do.", scc.name)).unwrap_or_default();
-    let role = format!("{}-scc-{name}", account.name);
-    Fix { advice, yaml: rbac::role_and_binding(&role, Some(&account.namespace), rules, &account) }
 }

@@ -7,23 +7,11 @@ use itertools::Itertools;
 
 use crate::admission::scc::{self, Constraint, Power};
 use crate::admission::{Cluster, Pod};
-use crate::checks::{Check, Family, Finding, Run, Severity};
+use crate::analysis::ReleaseAnalysis;
+use crate::finding::detail::SccAdmission;
+use crate::finding::{Finding, RuleId, Severity};
 use crate::manifest::{Json, Location, Object, Owner, Workload};
-use crate::rbac::{self, Account, Permission, Subject};
-use crate::text;
-
-pub(super) const CHECK: Check = Check {
-    id: "scc-excess",
-    family: Family::Admission,
-    severity: Severity::Medium,
-    summary: "an account may use a stronger SCC than any of its pods needs",
-    explanation: "The release grants an SCC, through RBAC or the SCC's `users` and `groups`, though each pod of the \
-        subject fits one that permits strictly less. It is `high` where the SCC reaches the node and no pod needs to, \
-        and `low` where the surplus is minor or an image may rely on running as root. An account with no pod in the \
-        release, or one that creates pods or bindings and so may need the SCC for those, is left alone.",
-    remedy: "Grant the narrower SCC instead.",
-    run: Run::Elsewhere,
-};
+use crate::rbac::{self, Account, Grant, Permission, Subject};
 
 /// One line with which the release gives a subject SCCs.
 struct Route<'a> {
@@ -33,7 +21,7 @@ struct Route<'a> {
     given: Vec<&'a Constraint<'a>>,
 }
 
-pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
+pub fn findings(cluster: &Cluster) -> Vec<Finding> {
     if !cluster.is_openshift() {
         return Vec::new();
     }
@@ -65,6 +53,13 @@ pub(super) fn findings(cluster: &Cluster) -> Vec<Finding> {
         .iter()
         .filter_map(|((subject, location), route)| finding(cluster, &workloads, subject, location, route))
         .collect()
+}
+
+/// Whether this check reports a grant, which then needs no second finding.
+pub fn reports(analysis: &ReleaseAnalysis, grant: &Grant) -> bool {
+    let cluster = Cluster::new(&analysis.release, &analysis.policy, &analysis.external.admission);
+    grant.rule().api_groups == [scc::GROUP]
+        && findings(&cluster).iter().any(|finding| finding.location == grant.location())
 }
 
 /// Such an account may hold an SCC for pods that are not in the release.
@@ -103,24 +98,19 @@ fn finding(
         Power::Root if !may_need_root => Severity::Medium,
         _ => Severity::Low,
     };
-    let enough_names = text::and_list(enough.iter().map(|scc| scc.name).unique());
-    let others = if excess.len() > 1 { format!(" and {} more", excess.len() - 1) } else { String::new() };
-    let mut message = format!(
-        "{subject} may use SCC {}{others}, but its pods fit {enough_names}. None of them asks for {}.",
-        strongest.name,
-        text::short_list(&surplus, 4)
-    );
-    if may_need_root {
-        message += " An image may still rely on running as root; if so, state `runAsUser: 0`.";
-    }
-    let advice = if needed.is_empty() && enough.iter().all(|scc| scc.name.starts_with("restricted-v")) {
-        format!("Remove the grant: every account may use {enough_names}.")
-    } else if strongest.object.is_some_and(|object| object.owner == Owner::Release) {
-        format!("Take that out of the SCC, or grant `use` of {enough_names} instead.")
-    } else {
-        format!("Grant `use` of {enough_names} instead, by name.")
+    let detail = SccAdmission::Excess {
+        granted: excess.iter().map(|(scc, _)| scc.name.to_owned()).collect(),
+        enough: enough.iter().map(|scc| scc.name.to_owned()).unique().collect(),
+        surplus,
+        may_need_root,
+        is_enough_by_default: needed.is_empty() && enough.iter().all(|scc| scc.name.starts_with("restricted-v")),
+        is_own_scc: strongest.object.is_some_and(|object| object.owner == Owner::Release),
     };
     let permissions = excess.iter().map(|(scc, _)| scc::use_of(scc.name, "").within(route.namespace.as_deref()));
-    let finding = CHECK.finding(route.object, location.clone(), message).distinct_by(subject);
-    Some(Finding { account: subject.account().cloned(), ..finding.rated(severity).about(permissions).advising(advice) })
+    Some(
+        Finding::rated(RuleId::SccExcess, severity, location.clone(), detail)
+            .on(route.object)
+            .of(subject)
+            .about(permissions),
+    )
 }

@@ -1,48 +1,27 @@
 //! Windows pods that land on the wrong node, or that the API server rejects.
 
-use super::{at_fault, if_injected};
+use super::PodReview;
+use crate::admission::Fault;
 use crate::admission::windows::{self, Placement};
-use crate::admission::{Cluster, Fault, Pod};
-use crate::checks::{Check, Family, Finding, Run, Severity};
-use crate::manifest::Json;
+use crate::finding::detail::{Misplacement, WindowsAdmission};
+use crate::finding::{Finding, Mitigation, RuleId, Severity};
+use crate::manifest::{Json, ObjectRef};
 
-pub(super) const PLACEMENT: Check = Check {
-    id: "windows-placement",
-    family: Family::Admission,
-    severity: Severity::High,
-    summary: "nothing puts a Windows pod on a Windows node",
-    explanation: "The scheduler ignores `os.name`, and a toleration only permits a node. It takes `kubernetes.io/os: \
-        windows` or a `windows-build` constraint, in a node selector, in every required affinity term or in the pod's \
-        RuntimeClass. A pod counts as Windows by `os.name`, HostProcess or its image; by a gMSA spec alone the finding \
-        is `medium`, and by a user name or toleration `low`. A RuntimeClass that is not in the input gives `info`.",
-    remedy: "Add this to the pod's spec.",
-    run: Run::Elsewhere,
-};
+pub fn misplacements(review: &PodReview) -> Vec<Finding> {
+    Vec::from_iter(misplacement(review))
+}
 
-pub(super) const INVALID_FIELD: Check = Check {
-    id: "windows-invalid-field",
-    family: Family::Admission,
-    severity: Severity::High,
-    summary: "the API server rejects a pod's Windows settings",
-    explanation: "Linux-only fields beside `os.name: windows`, `windowsOptions` beside `os.name: linux`, a malformed \
-        user or credential spec name, and HostProcess that lacks `hostNetwork` or is not the same for every container. \
-        `ContainerAdministrator` with `runAsNonRoot: true` passes the API server and is refused by the kubelet, and is \
-        `medium`.",
-    remedy: "Remove or correct those fields.",
-    run: Run::Elsewhere,
-};
-
-pub(super) fn placement(cluster: &Cluster, pod: &Pod) -> Option<Finding> {
-    let (id, spec) = (&pod.workload.object.id, pod.spec());
-    let placement = Placement::of(cluster.release, pod);
-    let build = placement.build().map(|build| format!(" It asks for {build}.")).unwrap_or_default();
+fn misplacement(review: &PodReview) -> Option<Finding> {
+    let (pod, spec) = (&review.pod, review.pod.spec());
+    let placement = Placement::of(review.cluster.release, pod);
+    let finding = |severity, sign: Fault, problem| {
+        let detail = WindowsAdmission::Placement { sign: sign.clone(), problem, build: placement.build() };
+        review.finding(RuleId::WindowsPlacement, severity, &[sign], detail)
+    };
     if let Some(linux) = spec.if_is("/os/name", "linux") {
-        let source = placement.on_windows?;
-        let message =
-            format!("{id} has `os.name: linux`, but {source} puts it on Windows, where the kubelet rejects it.{build}");
-        return Some(at_fault(&PLACEMENT, pod, &linux, message).advising("Make `os.name` and the placement agree."));
+        return finding(Severity::High, linux, Misplacement::LinuxOnWindows(placement.on_windows.clone()?));
     }
-    let (sign, mut severity) = match windows::proof(pod) {
+    let (sign, severity) = match windows::proof(pod) {
         Some(proof) => (proof, Severity::High),
         None => {
             let hint = windows::hint(pod).filter(|_| placement.off_windows.is_none())?;
@@ -50,46 +29,32 @@ pub(super) fn placement(cluster: &Cluster, pod: &Pod) -> Option<Finding> {
             (hint, severity)
         }
     };
-    let mut problem = match &placement.off_windows {
-        Some(source) => format!("{source} keeps it off Windows nodes, so it never runs"),
-        None if placement.on_windows.is_some() || spec.body.text("/nodeName").is_some() => return None,
-        None => "no node selector, required affinity or RuntimeClass puts it on Windows, \
-            so it can land on a Linux node and fail"
-            .to_owned(),
-    };
-    let pool =
-        spec.body.entries("/nodeSelector").find(|(key, value)| format!("{key}{value}").to_lowercase().contains("win"));
-    match (&placement.unseen_runtime_class, pool) {
-        _ if placement.off_windows.is_some() => {}
-        (Some(class), _) => {
-            problem += &format!(". RuntimeClass {class} may place it, but is not in the input; pass it with --with");
-            severity = Severity::Info;
-        }
-        (None, Some((key, _))) => {
-            problem += &format!(", unless only Windows nodes have its `{key}` label");
-            severity = Severity::Low;
-        }
-        (None, None) => {}
+    if let Some(source) = &placement.off_windows {
+        return finding(severity, sign, Misplacement::KeptOffWindows(source.clone()));
     }
-    let message = format!("{id} has {}, but {problem}.{build}", Fault::list([&sign]));
+    if placement.on_windows.is_some() || spec.body.text("/nodeName").is_some() {
+        return None;
+    }
+    let class = placement.unseen_runtime_class.clone();
+    let class = class.map(|name| ObjectRef { kind: "RuntimeClass".to_owned(), namespace: None, name });
+    let mut labels = spec.body.entries("/nodeSelector").filter(|_| class.is_none());
+    let pool_label =
+        labels.find(|(key, value)| format!("{key}{value}").to_lowercase().contains("win")).map(|(key, _)| key.clone());
+    let severity = if pool_label.is_some() { Severity::Low } else { severity };
     Some(
-        at_fault(&PLACEMENT, pod, &sign, message)
-            .rated(severity)
-            .pasting("nodeSelector:\n  kubernetes.io/os: windows\n"),
+        finding(severity, sign, Misplacement::Unplaced { pool_label })?
+            .mitigated_by(class.clone().map(Mitigation::NotInInput)),
     )
 }
 
-pub(super) fn invalid_field(pod: &Pod) -> Option<Finding> {
-    let id = &pod.workload.object.id;
-    let rejected = windows::rejected(pod);
-    if let Some(first) = rejected.first() {
-        let message =
-            format!("The API server rejects {id}. It has {}.{}", Fault::list(&rejected), if_injected(pod, &rejected));
-        return Some(at_fault(&INVALID_FIELD, pod, first, message));
-    }
-    let refused = windows::administrator_as_non_root(pod);
-    let first = refused.first()?;
-    let message =
-        format!("{id} has {} beside `runAsNonRoot: true`, so the kubelet does not start it.", Fault::list(&refused));
-    Some(at_fault(&INVALID_FIELD, pod, first, message).rated(Severity::Medium).advising("Run it as `ContainerUser`."))
+pub fn invalid_fields(review: &PodReview) -> Vec<Finding> {
+    let rejected = windows::rejected(&review.pod);
+    let (severity, faults, detail) = if rejected.is_empty() {
+        let refused = windows::administrator_as_non_root(&review.pod);
+        (Severity::Medium, refused.clone(), WindowsAdmission::AdministratorAsNonRoot(refused))
+    } else {
+        let is_injected = review.is_injected(&rejected);
+        (Severity::High, rejected.clone(), WindowsAdmission::Rejected { faults: rejected, is_injected })
+    };
+    Vec::from_iter(review.finding(RuleId::WindowsInvalidField, severity, &faults, detail))
 }

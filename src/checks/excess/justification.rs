@@ -6,8 +6,14 @@ use crate::analysis::ReleaseAnalysis;
 use crate::needs::{Matching, Need, Refusal};
 use crate::rbac::{Account, Permission};
 
-/// Who needs these permissions at this very reach. For each resource one verb is enough, as the others give no more.
-pub fn asker_of<'a>(analysis: &'a ReleaseAnalysis, account: &Account, granted: &[Permission]) -> Option<&'a str> {
+/// Who needs the resources of `granted` at this very reach. For each resource, one of the verbs of `same_risk` is
+/// enough, as the others give no more.
+pub fn asker_of<'a>(
+    analysis: &'a ReleaseAnalysis,
+    account: &Account,
+    granted: &[Permission],
+    same_risk: &[Permission],
+) -> Option<&'a str> {
     let identity = analysis.accounts.get(account)?;
     let asker_of = |target: &Permission| {
         let is_same = |need: &&Need| {
@@ -19,7 +25,7 @@ pub fn asker_of<'a>(analysis: &'a ReleaseAnalysis, account: &Account, granted: &
             (&wanted.resource, &wanted.api_group, &wanted.namespace)
                 == (&target.resource, &target.api_group, &target.namespace)
                 && (wanted.name == target.name || is_unnamed || (target.name.is_none() && !is_read))
-                && granted.iter().any(|other| other.verb == wanted.verb)
+                && same_risk.iter().any(|other| other.verb == wanted.verb)
         };
         // A role that an account applies to itself would justify anything.
         let counts = |need: &&Need| match &need.object {

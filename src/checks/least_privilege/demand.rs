@@ -23,9 +23,9 @@ pub struct Uptake {
 }
 
 impl Demand {
-    pub fn of(sightings: &[(&ReleaseAnalysis, &Identity)]) -> Self {
+    pub fn of(variants: &[(&ReleaseAnalysis, &Identity)]) -> Self {
         let (mut demand, mut seen) = (BTreeSet::new(), HashSet::new());
-        for (analysis, identity) in sightings {
+        for (analysis, identity) in variants {
             let is_self_upgrade = |need: &Need| {
                 need.object.is_some()
                     && identity.helm_runs().any(|run| run.is_on_this_release && run.asker == need.asker)
@@ -33,7 +33,7 @@ impl Demand {
             for need in identity.needs().filter(|need| seen.insert(*need)) {
                 let instead = need.alternatives.iter().flatten();
                 let used = if need.is_for_granting() {
-                    for_granting(need, analysis, identity, sightings)
+                    for_granting(need, analysis, identity, variants)
                 } else {
                     instead.chain([&need.permission]).collect()
                 };
@@ -101,7 +101,7 @@ fn for_granting<'a>(
     need: &'a Need,
     analysis: &ReleaseAnalysis,
     identity: &Identity,
-    sightings: &[(&ReleaseAnalysis, &Identity)],
+    variants: &[(&ReleaseAnalysis, &Identity)],
 ) -> Vec<&'a Permission> {
     let (own, instead) = (vec![&need.permission], need.alternatives.iter().flatten().collect_vec());
     let (held, bypass) = if need.matching == Matching::Holding { (own, instead) } else { (instead, own) };
@@ -115,7 +115,7 @@ fn for_granting<'a>(
     let falls_short =
         |(_, other): &(&ReleaseAnalysis, &Identity)| !held.iter().all(|permission| other.grants.covers(permission));
     let is_bypassed =
-        held.is_empty() || (need.matching != Matching::Holding && !is_circular) || sightings.iter().any(falls_short);
+        held.is_empty() || (need.matching != Matching::Holding && !is_circular) || variants.iter().any(falls_short);
     held.iter().filter(|_| !is_circular).chain(bypass.iter().filter(|_| is_bypassed)).copied().collect()
 }
 

@@ -1,48 +1,19 @@
 //! Whether an account that runs Helm can take its own release from one revision to another.
 
-mod helm4;
+pub mod helm4;
+pub mod outcome;
 mod simulate;
-mod wording;
 
-use std::collections::HashSet;
-
-use itertools::Itertools;
 use serde::Serialize;
 
+pub use outcome::Simulation;
 pub use simulate::changes_role;
 
-use super::{Check, Family, Finding, Run, Severity};
 use crate::analysis::{Identity, ReleaseAnalysis};
+use crate::finding::detail::Change;
 use crate::needs::helm::{HelmRun, Operation};
-use crate::rbac::{Account, Permission, Policy};
-use simulate::{Aftermath, Outcome, Upgrade};
-
-pub const CHECKS: &[Check] = &[BLOCKED, ORPHANS, helm4::CHECK];
-
-const BLOCKED: Check = Check {
-    id: "upgrade-blocked",
-    family: Family::Upgrade,
-    severity: Severity::High,
-    summary: "an account that upgrades its own release cannot apply a change",
-    explanation: "An upgrade starts with the grants of the revision that is running, so a rule that arrives with the \
-        change can come too late. The finding says where Helm stops, whether the rollback fails too, and whether an \
-        admin must apply the change once. It is `high` for a change of the chart, which `diff` simulates, and `medium` \
-        for a change of values between neighbouring variants.",
-    remedy: "Have an admin apply this change once.",
-    run: Run::Elsewhere,
-};
-
-const ORPHANS: Check = Check {
-    id: "upgrade-orphans",
-    family: Family::Upgrade,
-    severity: Severity::Medium,
-    summary: "an upgrade exits 0 and leaves behind objects that it should delete",
-    explanation: "Helm skips, with no error, a dropped object that it cannot read, and Helm 3 also one that it cannot \
-        delete. Roles go before workloads, so an account often loses the permission in the same upgrade. The objects \
-        keep running, and no later upgrade or uninstall knows of them.",
-    remedy: "Keep `get` and `delete` on these objects for one more release, or have an admin delete them.",
-    run: Run::Elsewhere,
-};
+use crate::rbac::{Account, Policy};
+use simulate::{Aftermath, Outcome, Upgrade, always_lacks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,43 +23,44 @@ pub enum Verdict {
     Fails,
 }
 
-/// What becomes of one account's upgrade to a new chart.
-pub struct Simulated {
-    pub account: Account,
-    pub verdict: Verdict,
+impl Simulation<'_> {
+    pub fn account(&self) -> &Account {
+        self.upgrade.account
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self.outcome {
+            Outcome::Works => Verdict::Works,
+            Outcome::Orphans(_) => Verdict::Orphans,
+            Outcome::Fails(..) => Verdict::Fails,
+        }
+    }
+
     /// Whether Helm's own rollback succeeds, if it comes to one.
-    pub rolls_back: Option<bool>,
-    /// None if all is well, or if `missing-permission` says the same of both charts.
-    pub finding: Option<Finding>,
+    pub fn rolls_back(&self) -> Option<bool> {
+        match self.outcome {
+            Outcome::Fails(_, Aftermath::RolledBack) => Some(true),
+            Outcome::Fails(_, Aftermath::RollbackFails(_) | Aftermath::RollbackLoses(_)) => Some(false),
+            _ => None,
+        }
+    }
 }
 
 /// Each upgrade that an account of `old` would run to get to the chart that rendered `new`.
-pub fn to_new_chart(old: &ReleaseAnalysis, new: &ReleaseAnalysis) -> Vec<Simulated> {
-    let simulate = |(identity, run): (&Identity, &HelmRun)| {
+pub fn to_new_chart<'a>(old: &'a ReleaseAnalysis, new: &'a ReleaseAnalysis) -> Vec<Simulation<'a>> {
+    let simulate = |(identity, run): (&'a Identity, &'a HelmRun)| {
         let upgrade = Upgrade { old, new, account: &identity.account, run, is_new_version: true };
-        let outcome = upgrade.simulate();
-        let (verdict, rolls_back, is_known) = match &outcome {
-            Outcome::Works => (Verdict::Works, None, false),
-            Outcome::Orphans(_) => (Verdict::Orphans, None, false),
-            Outcome::Fails(stop, aftermath) => {
-                let lacked = [old, new].map(|analysis| always_lacks(analysis, &identity.account));
-                let is_known = |permission| lacked.iter().all(|lacked| lacked.contains(permission));
-                let rolls_back = match aftermath {
-                    Aftermath::RolledBack => Some(true),
-                    Aftermath::RollbackFails(_) | Aftermath::RollbackLoses(_) => Some(false),
-                    _ => None,
-                };
-                (Verdict::Fails, rolls_back, stop.refused.first().is_some_and(|need| is_known(&need.permission)))
-            }
-        };
-        let finding = wording::finding(&upgrade, &outcome, "apply this change").filter(|_| !is_known);
-        Simulated { account: identity.account.clone(), verdict, rolls_back, finding }
+        Simulation { outcome: upgrade.simulate(), upgrade, change: Change::Chart }
     };
     upgraders(old).map(simulate).collect()
 }
 
-/// What goes wrong when the values change. `action` continues "cannot ...", and is only worded for a finding.
-pub fn to_new_values(old: &ReleaseAnalysis, new: &ReleaseAnalysis, action: impl Fn() -> String) -> Vec<Finding> {
+/// The upgrades that go wrong when the values change.
+pub fn to_new_values<'a>(
+    old: &'a ReleaseAnalysis,
+    new: &'a ReleaseAnalysis,
+    change: impl Fn() -> Change,
+) -> Vec<Simulation<'a>> {
     if has_same_outline(old, new) {
         return Vec::new();
     }
@@ -97,12 +69,10 @@ pub fn to_new_values(old: &ReleaseAnalysis, new: &ReleaseAnalysis, action: impl 
         upgraders(new).any(|(identity, _)| identity.account == *account)
             && [old, new].iter().all(|analysis| always_lacks(analysis, account).is_empty())
     };
-    let simulate = |(identity, run): (&Identity, &HelmRun)| {
+    let simulate = |(identity, run): (&'a Identity, &'a HelmRun)| {
         let upgrade = Upgrade { old, new, account: &identity.account, run, is_new_version: false };
         let outcome = Some(upgrade.simulate()).filter(|outcome| !matches!(outcome, Outcome::Works))?;
-        let finding = wording::finding(&upgrade, &outcome, &action()).filter(|_| is_sound(&identity.account))?;
-        let severity = finding.severity.min(Severity::Medium);
-        Some(finding.rated(severity).distinct_by("values"))
+        is_sound(&identity.account).then(|| Simulation { upgrade, outcome, change: change() })
     };
     upgraders(old).filter_map(simulate).collect()
 }
@@ -111,14 +81,6 @@ pub fn to_new_values(old: &ReleaseAnalysis, new: &ReleaseAnalysis, action: impl 
 pub fn upgraders(analysis: &ReleaseAnalysis) -> impl Iterator<Item = (&Identity, &HelmRun)> {
     let runs = analysis.accounts.values().flat_map(|identity| identity.helm_runs().map(move |run| (identity, run)));
     runs.filter(|(_, run)| run.is_on_this_release && run.operation == Operation::Upgrade && !run.dry_run)
-}
-
-/// The permissions that Helm lacks even for an upgrade that changes nothing but labels.
-fn always_lacks<'a>(analysis: &'a ReleaseAnalysis, account: &Account) -> HashSet<&'a Permission> {
-    let Some(identity) = analysis.accounts.get(account) else { return HashSet::new() };
-    let askers = identity.helm_runs().map(|run| &run.asker).collect_vec();
-    let unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
-    unmet.filter(|(need, _)| askers.contains(&&need.asker)).map(|(need, _)| &need.permission).collect()
 }
 
 /// With the same objects and the same RBAC, an upgrade asks for nothing that `missing-permission` has not checked.

@@ -1,16 +1,17 @@
 //! Steps through one `helm upgrade`, with the grants that the account has at each step.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::analysis::{HookPhase, ReleaseAnalysis};
 use crate::manifest::{Object, ObjectRef};
 use crate::needs::helm::{Drift, Effect, HelmRun, Phase, Planner, Step};
 use crate::needs::{Need, Purpose, Refusal};
-use crate::rbac::{Account, Grants, Policy};
+use crate::rbac::{Account, Grants, Permission, Policy};
 
 /// One account's upgrade of its release from one render to another.
 #[derive(Clone, Copy)]
@@ -109,6 +110,14 @@ impl Upgrade<'_> {
         let is_versioned = self.is_new_version && wanted.labels().get("helm.sh/chart").is_some();
         if is_versioned || live.body() != wanted.body() { Drift::Differs } else { Drift::Same }
     }
+}
+
+/// The permissions that Helm lacks even for an upgrade that changes nothing but labels.
+pub fn always_lacks<'a>(analysis: &'a ReleaseAnalysis, account: &Account) -> HashSet<&'a Permission> {
+    let Some(identity) = analysis.accounts.get(account) else { return HashSet::new() };
+    let askers = identity.helm_runs().map(|run| &run.asker).collect_vec();
+    let unmet = identity.usages.iter().flat_map(|usage| identity.unmet(usage));
+    unmet.filter(|(need, _)| askers.contains(&&need.asker)).map(|(need, _)| &need.permission).collect()
 }
 
 fn has_more_fields(this: &Value, other: &Value) -> bool {

@@ -4,41 +4,26 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Wiring;
-use super::causes::{Fault, scoped};
 use super::names::Stems;
+use super::{Wiring, scoped};
 use crate::analysis::{HookPhase, Identity, ReleaseAnalysis};
-use crate::checks::{Check, Family, Finding, Run, Severity};
-use crate::manifest::{Json, Location, Object, Owner, Workload, yaml};
-use crate::rbac::{Account, Subject};
-use crate::render::ValuePath;
-use crate::text;
+use crate::finding::{Cause, Finding, Impact, Mitigation, RuleId, detail};
+use crate::manifest::{Json, Location, Object, Owner, Workload};
+use crate::rbac::Account;
 
-pub(super) const MISSING: Check = Check {
-    id: "missing-account",
-    family: Family::Refusal,
-    severity: Severity::High,
-    summary: "a pod runs as a ServiceAccount that does not exist",
-    explanation: "The API server refuses a pod whose ServiceAccount is absent, so the workload never starts. A hook \
-        has only the accounts that exist when it runs. The finding is `info` where a value names the account and the \
-        chart is not told to create it.",
-    remedy: "Create the ServiceAccount, or pass it with --with if the cluster has it.",
-    run: Run::Elsewhere,
-};
-
-pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
+pub fn findings(wiring: &Wiring) -> Vec<Finding> {
     let analysis = wiring.analysis;
-    let mut faults = Vec::new();
+    let mut findings = Vec::new();
     for identity in analysis.accounts.values().filter(|identity| !analysis.is_built_in(&identity.account)) {
         if identity.object.is_some() {
-            faults.extend(identity.workloads().filter_map(|workload| too_early(analysis, identity, workload)));
+            findings.extend(identity.workloads().filter_map(|workload| too_early(analysis, identity, workload)));
         } else {
             let users = identity.workloads().map(|workload| (&workload.object, account_line(workload))).collect_vec();
-            faults.extend(absent(wiring, &identity.account, &users));
+            findings.extend(absent(wiring, &identity.account, &users));
         }
     }
-    faults.extend(analysis.release.objects.iter().filter_map(|object| of_custom_resource(wiring, object)));
-    faults
+    findings.extend(analysis.release.objects.iter().filter_map(|object| of_custom_resource(wiring, object)));
+    findings
 }
 
 fn account_line(workload: &Workload) -> Location {
@@ -47,48 +32,29 @@ fn account_line(workload: &Workload) -> Location {
 }
 
 /// An operator may create the account that its resource names, so only an evident mismatch counts.
-fn of_custom_resource(wiring: &Wiring, object: &Arc<Object>) -> Option<Fault> {
+fn of_custom_resource(wiring: &Wiring, object: &Arc<Object>) -> Option<Finding> {
     const FIELD: &str = "/spec/serviceAccountName";
     let account = Account::new(object.id.namespace.as_deref()?, object.body().text(FIELD)?);
     if wiring.exists(&account) || wiring.analysis.accounts.contains_key(&account) {
         return None;
     }
-    absent(wiring, &account, &[(object, object.locate(FIELD))]).filter(|fault| fault.meant.is_some())
+    absent(wiring, &account, &[(object, object.locate(FIELD))]).filter(|finding| finding.impact.meant.is_some())
 }
 
-fn absent(wiring: &Wiring, account: &Account, users: &[(&Arc<Object>, Location)]) -> Option<Fault> {
+fn absent(wiring: &Wiring, account: &Account, users: &[(&Arc<Object>, Location)]) -> Option<Finding> {
     let analysis = wiring.analysis;
     let (first, location) = users.first()?;
-    let who = text::short_list(users.iter().map(|(object, _)| format!("{} {}", object.id.kind, object.id.name)), 2);
-    let runs = format!("{who} {} as {account}", if users.len() == 1 { "runs" } else { "run" });
-    let finding = |message: String| {
-        let finding = MISSING.finding(first, location.clone(), message).of(account);
-        Finding { cause: "absent".into(), ..finding }
-    };
     let meant = meant_account(wiring, account, first);
     let is_misplaced = meant.is_some_and(|meant| meant.id.name == account.name);
-    if let Some(path) = supplying_value(analysis, account).filter(|_| !is_misplaced) {
-        let message = format!("{runs}, which the value {path} names and the chart does not create.");
-        let advice = "Create the account before installing. To have it audited, pass it and its grants with --with.";
-        return Some(Fault::new(finding(message).rated(Severity::Info).advising(advice)));
-    }
-    let message = format!("{runs}, which nothing creates, so the API server refuses every pod.");
-    let Some(meant) = meant else {
-        let (name, namespace) = (yaml::scalar(&account.name), yaml::scalar(&account.namespace));
-        let manifest =
-            format!("---\napiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n  namespace: {namespace}\n");
-        return Some(Fault::new(finding(message).pasting(manifest)));
-    };
-    let advice = format!(
-        "Give the pod and the ServiceAccount ({}) the same {}.",
-        meant.location(),
-        if is_misplaced { "namespace" } else { "name, from one helper" }
-    );
-    let finding = finding(format!("{message} The release creates {} instead.", meant.id)).advising(advice);
+    let supplied = analysis.value_supplying(account).filter(|_| !is_misplaced);
+    let meant = meant.filter(|_| supplied.is_none());
+    let users = users.iter().map(|(object, _)| object.id.clone()).collect();
+    let detail = detail::Wiring::AbsentAccount { users, meant: meant.cloned() };
+    let finding = Finding::new(RuleId::MissingAccount, location.clone(), detail).on(first).of(account);
+    let Some(meant) = meant else { return Some(finding.mitigated_by(supplied.map(Mitigation::SuppliedAccount))) };
     let twin = Account::new(meant.id.namespace.as_deref().unwrap_or_default(), &meant.id.name);
-    let reason = format!("The account does not exist; the release creates and binds {twin} instead.");
-    let fault = Fault::new(finding).costing([account], analysis.policy.grants(&twin).iter().map(scoped));
-    Some(Fault { reason, meant: Some(meant.id.clone()), comes_first: true, ..fault })
+    let impact = Impact::new([account], analysis.policy.grants(&twin).iter().map(scoped));
+    Some(finding.costing(Impact { meant: Some(meant.id.clone()), comes_first: true, ..impact }))
 }
 
 /// The account of the release that `user` was evidently meant to run as.
@@ -113,43 +79,12 @@ fn meant_account<'a>(wiring: &Wiring<'a>, wanted: &Account, user: &Object) -> Op
     idle.iter().copied().find(|object| is_alike(&object.id.name)).or(only_one)
 }
 
-/// The value that names this account, unless the chart is also told to create it.
-fn supplying_value(analysis: &ReleaseAnalysis, account: &Account) -> Option<ValuePath> {
-    let is_about_account = |path: &ValuePath| {
-        let path = path.to_string().to_lowercase();
-        path.contains("account") || path.contains("rbac") || path.split('.').any(|key| key == "sa" || key == "saname")
-    };
-    let leaves = analysis.values.leaves().into_iter();
-    let naming = leaves.filter(|(path, value)| value.as_str() == Some(&account.name) && is_about_account(path));
-    let is_told_to_create = |path: &ValuePath| {
-        let is_on = |key: &str| analysis.values.get(&path.parent().child(key)) == true;
-        let is_in_own_block = path.parent().last().to_lowercase().contains("account");
-        !path.last().to_lowercase().contains("existing")
-            && (is_on("createServiceAccount") || (is_in_own_block && is_on("create")))
-    };
-    naming.map(|(path, _)| path).find(|path| !is_told_to_create(path))
-}
-
-/// Whether the user supplies this account, and the chart makes no attempt to bind it.
-pub(super) fn is_left_to_user(analysis: &ReleaseAnalysis, account: &Account) -> bool {
-    analysis.release.get(&account.object_ref()).is_none()
-        && !analysis.is_built_in(account)
-        && analysis.policy.bindings_of(&Subject::Account(account.clone())).is_empty()
-        && supplying_value(analysis, account).is_some()
-}
-
 /// The release has the account, but not at the time when the pod runs.
-fn too_early(analysis: &ReleaseAnalysis, identity: &Identity, workload: &Workload) -> Option<Fault> {
+fn too_early(analysis: &ReleaseAnalysis, identity: &Identity, workload: &Workload) -> Option<Finding> {
     let objects = analysis.account_objects(&identity.account);
     let phases = HookPhase::all_of(&workload.object);
     let phase = phases.into_iter().find(|phase| !objects.iter().any(|object| phase.has(object)))?;
-    let (account, object) = (&identity.account, objects.first()?);
-    let message = format!(
-        "{} {} runs as {account}, but {}. The API server refuses the pod.",
-        workload.object.id.kind,
-        workload.object.id.name,
-        phase.explain_absence(object)
-    );
-    let finding = MISSING.finding(&workload.object, account_line(workload), message).of(account);
-    Some(Fault::new(finding.advising(phase.remedy(object))))
+    let detail = detail::Wiring::AccountTooLate(phase.absence_of(objects.first()?));
+    let finding = Finding::new(RuleId::MissingAccount, account_line(workload), detail).because(Cause::HookOrder);
+    Some(finding.on(&workload.object).of(&identity.account))
 }

@@ -4,29 +4,15 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::causes::{Fault, anything_in};
 use super::names::{self, Stems};
-use super::{Wiring, accounts_in};
+use super::{Wiring, accounts_in, anything_in, subject_of};
 use crate::analysis::{Identity, Usage};
-use crate::checks::{Check, Family, Run, Severity};
+use crate::finding::{Cause, Finding, Impact, RuleId, Severity, detail};
 use crate::manifest::Owner;
 use crate::rbac::{Binding, Role, Subject};
 use crate::text;
 
-pub(super) const DANGLING: Check = Check {
-    id: "dangling-binding",
-    family: Family::Refusal,
-    severity: Severity::High,
-    summary: "a binding refers to a role or subject that is not there",
-    explanation: "The API server accepts a binding to an absent role or account, and the binding grants nothing. The \
-        finding is `high` where the reference is evidently meant for an object of the release: it has the wrong kind, \
-        namespace or spelling, or is named after the release. So is a binding that Helm creates only after the hook \
-        that it is for. A role or account that the cluster may have is `low`, or `info` if a value names it.",
-    remedy: "Correct the reference, or pass the object with --with if the cluster has it.",
-    run: Run::Elsewhere,
-};
-
-pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
+pub fn findings(wiring: &Wiring) -> Vec<Finding> {
     let analysis = wiring.analysis;
     // A role that the server rejects is absent too, but has a finding of its own.
     let is_dangling = |binding: &&Arc<Binding>| {
@@ -36,55 +22,43 @@ pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
     dangling.chain(analysis.accounts.values().filter_map(|identity| too_late(wiring, identity))).collect()
 }
 
-fn absent_role(wiring: &Wiring, binding: &Binding) -> Fault {
+fn absent_role(wiring: &Wiring, binding: &Binding) -> Finding {
     let (analysis, wanted) = (wiring.analysis, &binding.role);
-    let refers = format!("{} refers to {wanted}", binding.object.id);
-    let finding = |message| {
-        let finding = DANGLING.finding(&binding.object, binding.object.locate("/roleRef"), message);
-        match accounts_in(binding).exactly_one() {
-            Ok(account) => finding.of(account),
-            Err(_) => finding,
-        }
+    let finding = |severity, detail: detail::Wiring| {
+        Finding::rated(RuleId::DanglingBinding, severity, binding.object.locate("/roleRef"), detail)
+            .on(&binding.object)
+            .of(subject_of(accounts_in(binding)))
+            .because(Cause::AbsentRole)
     };
     let meant = meant_role(wiring, binding);
     if meant.is_none() && analysis.is_outside_role(wanted) {
         let is_expected = analysis.value_naming(&wanted.name).is_some() || wanted.name.starts_with("system:");
-        let message =
-            format!("{refers}, which is not in the input. It grants nothing unless the cluster has that role.");
-        return Fault::new(finding(message).rated(if is_expected { Severity::Info } else { Severity::Low }));
+        return finding(
+            if is_expected { Severity::Info } else { Severity::Low },
+            detail::Wiring::OutsideRole(wanted.clone()),
+        );
     }
-    let mut finding = finding(format!("{refers}, which nothing creates, so it grants nothing."));
-    let mut lost = vec![anything_in(binding.namespace())];
-    if let Some(role) = meant {
-        let id = &role.object.id;
-        finding.message += &format!(" Did you mean {id}?");
-        finding = finding.advising(match (&id.namespace, binding.namespace()) {
-            (Some(namespace), Some(here)) if here != namespace && role.object.owner == Owner::Release => {
-                format!("A Role can only be bound in its own namespace: render one in {here}, or move the binding.")
-            }
-            (Some(namespace), here) if here != Some(namespace) => {
-                format!("A Role can only be bound in its own namespace: use a RoleBinding in {namespace}.")
-            }
-            _ => format!(
-                "Set roleRef to kind {}, name {}. It cannot be edited in place, so rename the binding too.",
-                id.kind, id.name
-            ),
-        });
-        let scope = id.namespace.as_deref().or(binding.namespace());
-        lost = role.rules.iter().map(|source| (scope.map(str::to_owned), source.rule.clone())).collect();
-        // Some distributions ship a ClusterRole under the name of a built-in Role.
-        if role.object.owner == Owner::Kubernetes && id.namespace.is_some() && wanted.namespace.is_none() {
-            finding.severity = Severity::Medium;
-        }
-    }
-    let is_leftover = |subject: &Subject| {
+    let is_absent = |subject: &Subject| {
         subject.account().is_some_and(|account| !wiring.exists(account) && !analysis.accounts.contains_key(account))
     };
-    if (meant.is_none() && binding.subjects.iter().all(is_leftover)) || names::is_about_retired_policy(&wanted.name) {
-        return Fault::new(finding.rated(Severity::Low).advising("Render the binding only together with its role."));
+    let is_leftover =
+        (meant.is_none() && binding.subjects.iter().all(is_absent)) || names::is_about_retired_policy(&wanted.name);
+    let detail =
+        detail::Wiring::AbsentRole { role: wanted.clone(), meant: meant.map(|role| role.object.clone()), is_leftover };
+    if is_leftover {
+        return finding(Severity::Low, detail);
     }
-    let fault = Fault::new(finding).costing(accounts_in(binding), lost);
-    Fault { meant: meant.map(|role| role.object.id.clone()), ..fault }
+    let Some(role) = meant else {
+        return finding(Severity::High, detail)
+            .costing(Impact::new(accounts_in(binding), [anything_in(binding.namespace())]));
+    };
+    let id = &role.object.id;
+    let scope = id.namespace.as_deref().or(binding.namespace());
+    let lost = role.rules.iter().map(|source| (scope.map(str::to_owned), source.rule.clone()));
+    // Some distributions ship a ClusterRole under the name of a built-in Role.
+    let may_exist = role.object.owner == Owner::Kubernetes && id.namespace.is_some() && wanted.namespace.is_none();
+    finding(if may_exist { Severity::Medium } else { Severity::High }, detail)
+        .costing(Impact { meant: Some(id.clone()), ..Impact::new(accounts_in(binding), lost) })
 }
 
 /// The role that a binding was evidently meant to refer to.
@@ -98,7 +72,7 @@ fn meant_role<'a>(wiring: &Wiring<'a>, binding: &Binding) -> Option<&'a Arc<Role
     if analysis.value_naming(name).is_some() || !wiring.may_guess() {
         return None;
     }
-    let is_slip_of = |role: &&Arc<Role>| {
+    let is_misspelling_of = |role: &&Arc<Role>| {
         let other = &*role.object.id.name;
         strsim::osa_distance(name, other) == 1 && text::nearest(name, [other]).is_some()
     };
@@ -112,12 +86,12 @@ fn meant_role<'a>(wiring: &Wiring<'a>, binding: &Binding) -> Option<&'a Arc<Role
         !analysis.is_outside_role(&binding.role) && role.object.location().file == binding.object.location().file
     };
     (idle.clone().find(is_alike))
-        .or_else(|| roles.clone().find(is_slip_of))
+        .or_else(|| roles.clone().find(is_misspelling_of))
         .or_else(|| idle.filter(is_in_same_file).exactly_one().ok())
 }
 
 /// A grant that every pod of an account has to do without at some time. Known needs are judged as needs.
-fn too_late(wiring: &Wiring, identity: &Identity) -> Option<Fault> {
+fn too_late(wiring: &Wiring, identity: &Identity) -> Option<Finding> {
     let account = &identity.account;
     let is_opaque = |usage: &&Usage| usage.gaps.iter().any(|gap| gap.opaque) && identity.unmet(usage).is_empty();
     let usage = identity.usages.iter().find(is_opaque)?;
@@ -144,13 +118,13 @@ fn too_late(wiring: &Wiring, identity: &Identity) -> Option<Fault> {
     }
     let absent =
         [&grant.binding.object, &grant.role.object].into_iter().filter(|object| !phase.has(object)).collect_vec();
-    let message = format!(
-        "{} {} runs as {account} without the rules of {}: {}.",
-        workload.id.kind,
-        workload.id.name,
-        grant.role.object.id,
-        phase.explain_absence(absent.first()?)
-    );
-    let finding = DANGLING.finding(absent[0], absent[0].location(), message).of(account);
-    Some(Fault::new(finding.advising(absent.iter().map(|object| phase.remedy(object)).join(" "))))
+    let detail = detail::Wiring::GrantTooLate {
+        workload: workload.id.clone(),
+        role: grant.role.object.id.clone(),
+        absent: absent.iter().map(|object| phase.absence_of(object)).collect(),
+    };
+    let first = absent.first()?;
+    Some(
+        Finding::new(RuleId::DanglingBinding, first.location(), detail).on(first).of(account).because(Cause::HookOrder),
+    )
 }

@@ -4,53 +4,35 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::causes::{Fault, scoped};
-use super::{FACTS, Wiring};
+use super::{FACTS, Wiring, scoped};
 use crate::analysis::Identity;
-use crate::checks::{Check, Family, Run, Severity};
+use crate::finding::{Finding, Impact, RuleId, Subject, detail};
 use crate::manifest::{Json, Object, Owner};
 use crate::rbac::{Account, Policy, Role};
 
-pub(super) const UNBOUND_ROLE: Check = Check {
-    id: "unbound-role",
-    family: Family::Excess,
-    severity: Severity::Low,
-    summary: "no binding refers to a role",
-    explanation: "The role grants nothing. Either it is left over, or its binding sits behind another condition and \
-        an account goes without. Roles that take part in aggregation, roles that a program is told to bind, and those \
-        that kubebuilder generates for admins are left alone.",
-    remedy: "Render a binding under the same condition as the role, or remove the role.",
-    run: Run::Elsewhere,
-};
+/// Tells the release's objects, but for those that one of the `earlier` faults has missed and so explains.
+fn unexplained(earlier: &[Finding]) -> impl Fn(&Object) -> bool {
+    let meant: HashSet<_> = earlier.iter().flat_map(|finding| &finding.impact.meant).collect();
+    move |object| object.owner == Owner::Release && !meant.contains(&object.id)
+}
 
-pub(super) const UNUSED_ACCOUNT: Check = Check {
-    id: "unused-account",
-    family: Family::Excess,
-    severity: Severity::Low,
-    summary: "no pod runs as a ServiceAccount",
-    explanation: "Either the account is left over, or a pod lacks its `serviceAccountName` and runs as `default`, \
-        without the account's grants. An account that a custom resource, a flag, a config file, a token Secret or the \
-        config's needs refer to is in use.",
-    remedy: "Set `serviceAccountName` on the pod that it is for, or remove the account and its bindings.",
-    run: Run::Elsewhere,
-};
-
-/// `others` are the faults found so far. An object that one of them has missed is not reported again.
-pub(super) fn faults(wiring: &Wiring, others: &[Fault]) -> Vec<Fault> {
-    let analysis = wiring.analysis;
-    let meant: HashSet<_> = others.iter().flat_map(|fault| &fault.meant).collect();
-    let is_own = |object: &Object| object.owner == Owner::Release && !meant.contains(&object.id);
-    let takers = analysis.policy.roles().filter(|role| !role.selectors().is_empty() || bindable(role).next().is_some());
+pub fn roles(wiring: &Wiring, earlier: &[Finding]) -> Vec<Finding> {
+    let (policy, is_unexplained) = (&wiring.analysis.policy, unexplained(earlier));
+    let takers = policy.roles().filter(|role| !role.selectors().is_empty() || bindable(role).next().is_some());
     let takers = takers.map(|role| &**role).collect_vec();
-    let roles = analysis.policy.roles().filter(|role| wiring.bindings_to(&role.object.id).is_empty());
-    let roles = roles.filter(|role| is_own(&role.object) && !has_other_use(wiring, role, &takers));
-    let accounts = analysis.accounts.values().filter(|identity| identity.usages.is_empty());
-    let accounts = accounts.filter_map(|identity| Some((identity, identity.object.as_ref().filter(|o| is_own(o))?)));
-    let accounts = accounts.filter(|(identity, _)| {
+    let roles = policy.roles().filter(|role| wiring.bindings_to(&role.object.id).is_empty());
+    let roles = roles.filter(|role| is_unexplained(&role.object) && !has_other_use(wiring, role, &takers));
+    roles.map(|role| unbound_role(role)).collect()
+}
+
+pub fn accounts(wiring: &Wiring, earlier: &[Finding]) -> Vec<Finding> {
+    let is_unexplained = unexplained(earlier);
+    let idle = wiring.analysis.accounts.values().filter(|identity| identity.usages.is_empty());
+    let idle = idle.filter_map(|identity| Some((identity, identity.object.as_ref().filter(|it| is_unexplained(it))?)));
+    let idle = idle.filter(|(identity, _)| {
         identity.account.name != "default" && !wiring.is_mentioned(&identity.account.name, "account")
     });
-    let unbound = roles.map(AsRef::as_ref).map(unbound_role);
-    unbound.chain(accounts.map(|(identity, object)| unused_account(wiring, identity, object))).collect()
+    idle.map(|(identity, object)| unused_account(wiring, identity, object)).collect()
 }
 
 /// The roles that `role` lets its holder bind by name.
@@ -72,29 +54,25 @@ fn has_other_use(wiring: &Wiring, role: &Role, takers: &[&Role]) -> bool {
         || wiring.is_mentioned(name, "role")
 }
 
-fn unbound_role(role: &Role) -> Fault {
+fn unbound_role(role: &Role) -> Finding {
     let object = &role.object;
-    let message = format!("No binding refers to {}, so its rules reach nobody.", object.id);
-    let lost = role.rules.iter().map(|source| (object.id.namespace.clone(), source.rule.clone()));
-    Fault {
-        victims: None,
-        lost: lost.collect(),
-        ..Fault::new(UNBOUND_ROLE.finding(object, object.location(), message))
-    }
+    let lost = role.rules.iter().map(|source| (object.id.namespace.clone(), source.rule.clone())).collect();
+    Finding::new(RuleId::UnboundRole, object.location(), detail::Wiring::UnboundRole)
+        .on(object)
+        .of(Subject::Role)
+        .costing(Impact { victims: None, lost, ..Impact::default() })
 }
 
-fn unused_account(wiring: &Wiring, identity: &Identity, object: &Object) -> Fault {
+fn unused_account(wiring: &Wiring, identity: &Identity, object: &Object) -> Finding {
     let account = &identity.account;
-    let mut finding =
-        UNUSED_ACCOUNT.finding(object, object.location(), format!("No pod runs as {account}.")).of(account);
     let default = Account::new(&account.namespace, "default");
     let unassigned = wiring.analysis.accounts.get(&default).into_iter().flat_map(Identity::workloads).collect_vec();
     let namesake = unassigned.iter().find(|workload| workload.object.id.name == account.name);
-    let forgetful = namesake.or(unassigned.iter().exactly_one().ok());
-    if let Some(workload) = forgetful.filter(|_| !wiring.bindings_of(account).is_empty()) {
-        let id = &workload.object.id;
-        finding.message += &format!(" {} {} runs as `default`, without that account's grants.", id.kind, id.name);
-    }
+    let instead = namesake.or(unassigned.iter().exactly_one().ok()).filter(|_| !wiring.bindings_of(account).is_empty());
+    let detail = detail::Wiring::UnusedAccount { instead: instead.map(|workload| workload.object.id.clone()) };
     let own_grants = identity.grants.iter().filter(|grant| grant.is_from_release());
-    Fault::new(finding).costing([&default], own_grants.map(scoped))
+    Finding::new(RuleId::UnusedAccount, object.location(), detail)
+        .on(object)
+        .of(account)
+        .costing(Impact::new([&default], own_grants.map(scoped)))
 }

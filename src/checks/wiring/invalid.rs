@@ -4,67 +4,52 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::causes::{Fault, anything_in};
-use super::{Wiring, accounts_in};
-use crate::checks::{Check, Family, Finding, Run, Severity};
+use super::{Wiring, accounts_in, anything_in};
+use crate::finding::{Cause, Finding, Impact, RuleId, Severity, Subject, detail};
 use crate::manifest::{Json, Object, Owner};
 use crate::rbac::{Account, Defect};
-use crate::text;
 
-pub(super) const INVALID: Check = Check {
-    id: "invalid-rbac",
-    family: Family::Refusal,
-    severity: Severity::High,
-    summary: "the API server rejects a role or binding, or drops one of its keys",
-    explanation: "A rejected object fails the install. An unknown key fails it on Helm 4; Helm 3 only warns, and the \
-        server drops the key. That is `high` in a rule, where `resourceName` for `resourceNames` grants every name, \
-        and `medium` elsewhere.",
-    remedy: "Correct the field.",
-    run: Run::Elsewhere,
-};
-
-pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
+pub fn findings(wiring: &Wiring) -> Vec<Finding> {
     let own = wiring.analysis.policy.defects.iter().filter(|defect| defect.object.owner == Owner::Release);
-    let mut faults = Vec::new();
+    let mut findings = Vec::new();
     for (_, defects) in &own.chunk_by(|defect| Arc::as_ptr(&defect.object)) {
         let defects = defects.collect_vec();
-        // One slip often makes several defects: a misspelt `verbs` is an unknown key, and a rule without verbs.
+        // One typo often makes several defects: a misspelt `verbs` is an unknown key, and a rule without verbs.
         if defects.iter().any(|defect| defect.rejected) {
-            faults.push(rejected(wiring, &defects));
+            findings.push(rejected(wiring, &defects));
         } else {
-            faults.extend(defects.into_iter().map(unknown_key));
+            findings.extend(defects.into_iter().map(unknown_key));
         }
     }
-    faults
+    findings
 }
 
-fn finding(defect: &Defect, message: String) -> Finding {
-    let Defect { object, pointer, problem, fix, .. } = defect;
+/// The defect's field, without its place in a list: `subjects/name`.
+fn field(defect: &Defect) -> String {
+    defect.pointer.split('/').filter(|key| !key.is_empty() && key.parse::<usize>().is_err()).join("/")
+}
+
+fn finding(defects: &[&Defect], severity: Severity, detail: detail::Wiring) -> Finding {
+    let Defect { object, pointer, .. } = defects[0];
     let location = if pointer == "/apiVersion" { object.location() } else { object.locate(pointer) };
-    INVALID.finding(object, location, message).distinct_by(problem).advising(fix)
+    Finding::rated(RuleId::InvalidRbac, severity, location, detail)
+        .on(object)
+        .of(Subject::Role)
+        .because(Cause::Written(field(defects[0])))
+        .in_fields(defects.iter().map(|defect| field(defect)))
 }
 
-fn rejected(wiring: &Wiring, defects: &[&Defect]) -> Fault {
-    let object = &defects[0].object;
-    let problems = text::short_list(defects.iter().map(|defect| &defect.problem).unique(), 3);
-    let message = format!("The API server rejects {}, which fails the install: {problems}.", object.id);
-    let policy = &wiring.analysis.policy;
+fn rejected(wiring: &Wiring, defects: &[&Defect]) -> Finding {
+    let (object, policy) = (&defects[0].object, &wiring.analysis.policy);
     let is_dropped = policy.role(&object.id).is_none() && policy.binding(&object.id).is_none();
-    let fault = Fault::new(finding(defects[0], message));
-    let fault = fault.costing(&would_reach(wiring, object), is_dropped.then(|| anything_in(None)));
-    Fault { comes_first: true, ..fault }
+    let impact = Impact::new(&would_reach(wiring, object), is_dropped.then(|| anything_in(None)));
+    let detail = detail::Wiring::Rejected(defects.iter().copied().cloned().collect());
+    finding(defects, Severity::High, detail).costing(Impact { comes_first: true, ..impact })
 }
 
-fn unknown_key(defect: &Defect) -> Fault {
-    let is_in_rule = defect.pointer.starts_with("/rules/");
-    let widens = is_in_rule && defect.pointer.to_lowercase().contains("name");
-    let message = format!(
-        "In {}, {}. Helm 4 refuses the object. With Helm 3 the server drops the key{}.",
-        defect.object.id,
-        defect.problem,
-        if widens { ", so the rule grants more than it says" } else { "" }
-    );
-    Fault::new(finding(defect, message).rated(if is_in_rule { Severity::High } else { Severity::Medium }))
+fn unknown_key(defect: &Defect) -> Finding {
+    let severity = if defect.pointer.starts_with("/rules/") { Severity::High } else { Severity::Medium };
+    finding(&[defect], severity, detail::Wiring::UnknownKey(defect.clone()))
 }
 
 /// The accounts that would gain from a rejected role or binding.

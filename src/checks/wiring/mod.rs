@@ -1,14 +1,13 @@
 //! Roles, bindings and accounts that do not connect, judged from the manifests alone.
 
-mod accounts;
-mod bindings;
-mod causes;
-mod duplicates;
-mod idle;
-mod invalid;
+pub mod accounts;
+pub mod bindings;
+pub mod duplicates;
+pub mod idle;
+pub mod invalid;
 mod names;
-mod rules;
-mod subjects;
+pub mod rules;
+pub mod subjects;
 
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
@@ -17,22 +16,11 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{Check, Finding};
 use crate::analysis::ReleaseAnalysis;
+use crate::finding;
 use crate::limits;
 use crate::manifest::{ObjectRef, yaml};
-use crate::rbac::{Account, Binding, Subject};
-use causes::Fault;
-
-pub const CHECKS: &[Check] = &[
-    accounts::MISSING,
-    bindings::DANGLING,
-    rules::INEFFECTIVE,
-    invalid::INVALID,
-    duplicates::DUPLICATE,
-    idle::UNBOUND_ROLE,
-    idle::UNUSED_ACCOUNT,
-];
+use crate::rbac::{Account, Binding, Grant, Rule, Subject};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -49,19 +37,8 @@ static FACTS: LazyLock<Facts> = LazyLock::new(|| {
     Facts::deserialize(facts).expect("data/wiring.yaml is valid")
 });
 
-/// The wiring faults of a render, together with the missing permissions, which they may explain.
-pub(super) fn findings(analysis: &ReleaseAnalysis, missing_permissions: Vec<Finding>) -> Vec<Finding> {
-    let bindings_to = analysis.policy.bindings().into_group_map_by(|binding| &binding.role);
-    let wiring = Wiring { analysis, bindings_to, mentions: OnceCell::new(), guesses: Cell::new(0) };
-    let checks = [accounts::faults, bindings::faults, subjects::faults, rules::faults, invalid::faults];
-    let mut faults: Vec<Fault> = checks.into_iter().flat_map(|check| check(&wiring)).collect();
-    faults.extend(idle::faults(&wiring, &faults));
-    let mut findings = causes::fold(analysis, faults, missing_permissions);
-    findings.extend(duplicates::findings(analysis));
-    findings
-}
-
-struct Wiring<'a> {
+/// One render, with what the wiring checks look up in it.
+pub struct Wiring<'a> {
     analysis: &'a ReleaseAnalysis,
     bindings_to: HashMap<&'a ObjectRef, Vec<&'a Arc<Binding>>>,
     mentions: OnceCell<names::Mentions>,
@@ -69,6 +46,11 @@ struct Wiring<'a> {
 }
 
 impl<'a> Wiring<'a> {
+    pub fn of(analysis: &'a ReleaseAnalysis) -> Self {
+        let bindings_to = analysis.policy.bindings().into_group_map_by(|binding| &binding.role);
+        Self { analysis, bindings_to, mentions: OnceCell::new(), guesses: Cell::new(0) }
+    }
+
     fn bindings_to(&self, role: &ObjectRef) -> &[&'a Arc<Binding>] {
         self.bindings_to.get(role).map_or(&[], Vec::as_slice)
     }
@@ -94,4 +76,20 @@ impl<'a> Wiring<'a> {
 
 fn accounts_in(binding: &Binding) -> impl Iterator<Item = &Account> {
     binding.subjects.iter().filter_map(Subject::account)
+}
+
+/// The one account that gets a role, or else the role itself.
+fn subject_of<'a>(accounts: impl Iterator<Item = &'a Account>) -> finding::Subject {
+    accounts.exactly_one().map_or(finding::Subject::Role, finding::Subject::from)
+}
+
+fn scoped(grant: &Grant) -> (Option<String>, Rule) {
+    (grant.namespace().map(str::to_owned), grant.rule().clone())
+}
+
+/// What is lost with a role whose rules we cannot see.
+fn anything_in(namespace: Option<&str>) -> (Option<String>, Rule) {
+    let all = || vec!["*".to_owned()];
+    let rule = Rule { api_groups: all(), resources: all(), urls: all(), verbs: all(), resource_names: Vec::new() };
+    (namespace.map(str::to_owned), rule)
 }

@@ -4,43 +4,44 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Wiring;
-use super::bindings::DANGLING;
-use super::causes::{Fault, scoped};
 use super::names::{self, Stems};
+use super::{Wiring, scoped};
 use crate::analysis::Identity;
-use crate::checks::{Finding, Severity};
+use crate::finding::detail::{self, SubjectProblem};
+use crate::finding::{self, Cause, Finding, Impact, RuleId, Severity};
 use crate::rbac::{Account, Binding, Grants, Subject};
 
-pub(super) fn faults(wiring: &Wiring) -> Vec<Fault> {
-    let mut faults = Vec::new();
+pub fn findings(wiring: &Wiring) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for binding in wiring.analysis.own_bindings() {
         for (index, subject) in binding.subjects.iter().enumerate() {
-            let seat = Seat { wiring, binding, index };
-            faults.extend(match subject {
-                Subject::Account(account) => seat.absent_account(account),
-                Subject::User(name) => seat.misspelt_identity("User", name),
-                Subject::Group(name) => seat.misspelt_identity("Group", name),
+            let bound = BoundSubject { wiring, binding, index };
+            findings.extend(match subject {
+                Subject::Account(account) => bound.absent_account(account),
+                Subject::User(name) => bound.misspelt_identity("User", name),
+                Subject::Group(name) => bound.misspelt_identity("Group", name),
             });
         }
     }
-    faults
+    findings
 }
 
 /// One subject of one binding.
-struct Seat<'a> {
+struct BoundSubject<'a> {
     wiring: &'a Wiring<'a>,
     binding: &'a Arc<Binding>,
     index: usize,
 }
 
-impl<'a> Seat<'a> {
-    fn finding(&self, message: String) -> Finding {
+impl<'a> BoundSubject<'a> {
+    fn finding(&self, severity: Severity, problem: SubjectProblem, meant: Option<&Account>) -> Finding {
         let (object, subject) = (&self.binding.object, &self.binding.subjects[self.index]);
         let location = object.locate(&format!("/subjects/{}/name", self.index));
-        let finding = DANGLING.finding(object, location.clone(), format!("{} {message}", object.id));
-        // A template that makes one binding per namespace has one fault.
-        Finding { cause: format!("{location} {subject}"), ..finding }
+        let detail = detail::Wiring::AbsentSubject { problem, role: self.binding.role.clone(), meant: meant.cloned() };
+        Finding::rated(RuleId::DanglingBinding, severity, location, detail)
+            .on(object)
+            .of(meant.map_or(subject.into(), finding::Subject::from))
+            .because(Cause::AbsentSubject)
     }
 
     fn grants(&self) -> Grants {
@@ -57,16 +58,13 @@ impl<'a> Seat<'a> {
         })
     }
 
-    fn meant_for(&self, meant: &Identity, message: &str, advice: String) -> Fault {
-        let (account, role) = (&meant.account, &self.binding.role);
-        let finding =
-            self.finding(format!("{message}, so {account} does not get {role}.")).of(account).advising(advice);
-        let is_harmless = names::is_about_retired_policy(&role.name);
-        let fault = Fault::new(if is_harmless { finding.rated(Severity::Low) } else { finding });
-        fault.costing([account], self.grants().iter().map(scoped))
+    fn meant_for(&self, meant: &Identity, problem: SubjectProblem) -> Finding {
+        let is_harmless = names::is_about_retired_policy(&self.binding.role.name);
+        self.finding(if is_harmless { Severity::Low } else { Severity::High }, problem, Some(&meant.account))
+            .costing(Impact::new([&meant.account], self.grants().iter().map(scoped)))
     }
 
-    fn absent_account(&self, wanted: &Account) -> Option<Fault> {
+    fn absent_account(&self, wanted: &Account) -> Option<Finding> {
         let analysis = self.wiring.analysis;
         let is_hard_coded_default =
             *wanted == Account::new("default", "default") && self.binding.namespace() != Some("default");
@@ -75,11 +73,7 @@ impl<'a> Seat<'a> {
             return None;
         }
         if let Some(namesake) = self.left_out(|identity| identity.account.name == wanted.name).next() {
-            let advice = format!(
-                "Set the subject's namespace to {}, with the expression that places the account.",
-                namesake.account.namespace
-            );
-            return Some(self.meant_for(namesake, &format!("looks for its subject in {}", wanted.namespace), advice));
+            return Some(self.meant_for(namesake, SubjectProblem::WrongNamespace(wanted.namespace.clone())));
         }
         let name = &wanted.name;
         if is_hard_coded_default
@@ -88,17 +82,12 @@ impl<'a> Seat<'a> {
         {
             return None;
         }
-        let message = format!("binds the account {wanted}, which the release does not create");
+        let problem = SubjectProblem::NoSuchAccount(wanted.clone());
         let is_supplied = analysis.value_naming(&wanted.name).is_some();
-        if let Some(meant) = self.meant_account(wanted, is_supplied) {
-            let advice =
-                format!("Name the subject {}, with the expression that names the account.", meant.account.name);
-            return Some(self.meant_for(meant, &message, advice));
-        }
-        let finding = self.finding(format!("{message}. Whoever creates it gets {}.", self.binding.role)).of(wanted);
-        let finding =
-            finding.advising("Render the subject only together with its account, or pass the account with --with.");
-        Some(Fault::new(finding.rated(if is_supplied { Severity::Info } else { Severity::Low })))
+        Some(match self.meant_account(wanted, is_supplied) {
+            Some(meant) => self.meant_for(meant, problem),
+            None => self.finding(if is_supplied { Severity::Info } else { Severity::Low }, problem, None),
+        })
     }
 
     /// A binding left behind by a component that is turned off is meant for nobody, however idle the others are.
@@ -134,7 +123,7 @@ impl<'a> Seat<'a> {
     }
 
     /// A User or Group that tries to stand for accounts, and does not.
-    fn misspelt_identity(&self, kind: &str, name: &str) -> Option<Fault> {
+    fn misspelt_identity(&self, kind: &'static str, name: &str) -> Option<Finding> {
         let parts = name.split(':').collect_vec();
         let (namespace, account) = match (kind, &parts[..]) {
             ("Group", ["system", "serviceaccounts", namespace]) if !namespace.contains('*') => return None,
@@ -147,19 +136,13 @@ impl<'a> Seat<'a> {
             namespace.is_none_or(|namespace| *namespace == identity.account.namespace)
                 && account.is_none_or(|name| *name == identity.account.name)
         };
-        let message = format!("binds the {kind} `{name}`, which matches no ServiceAccount");
-        let advice = if account.is_some() {
-            "Use `kind: ServiceAccount`, with the account's name and namespace."
-        } else {
-            "Use `kind: Group` with the name `system:serviceaccounts:NAMESPACE`; it takes no wildcard."
-        };
+        let problem = SubjectProblem::NoSuchIdentity { kind, name: name.to_owned(), is_one_account: account.is_some() };
         match self.left_out(fits).next() {
-            Some(meant) => Some(self.meant_for(meant, &message, advice.into())),
+            Some(meant) => Some(self.meant_for(meant, problem)),
             None if parts.len() == 1 => None,
             None => {
                 let is_covered = self.wiring.analysis.accounts.values().any(|identity| fits(&identity));
-                let finding = self.finding(format!("{message}.")).advising(advice);
-                Some(Fault::new(if is_covered { finding.rated(Severity::Low) } else { finding }))
+                Some(self.finding(if is_covered { Severity::Low } else { Severity::High }, problem, None))
             }
         }
     }

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::audit::{Job, Survey};
+use crate::audit::Job;
 use crate::manifest::Location;
 use crate::needs::{Need, Refusal};
 use crate::rbac::{self, Account, Permission};
 use crate::report::{AccountEntry, Report, table};
+use crate::survey::Survey;
 
 #[derive(Serialize)]
 pub struct Listed {
@@ -44,8 +45,11 @@ pub fn listing(job: &Job, survey: &Survey) -> Vec<Listed> {
                     identity.unmet(usage).into_iter().map(|(need, _)| need).collect();
                 for need in &usage.needs {
                     let key = (&need.permission, need.refusal, &need.asker, &need.purpose);
-                    let (_, granted, runs) =
-                        seen.entry(&identity.account).or_default().entry(key).or_insert((need, true, Vec::new()));
+                    let (_, granted, runs) = seen
+                        .entry(survey.listed_name(index, &identity.account))
+                        .or_default()
+                        .entry(key)
+                        .or_insert((need, true, Vec::new()));
                     *granted &= need.is_met(&identity.grants) && !unmet.contains(need);
                     runs.extend((runs.last() != Some(&index)).then_some(index));
                 }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::audit::{Job, Survey};
+use crate::audit::Job;
 use crate::manifest::{Known, Location, Object, ObjectRef};
 use crate::report::table;
+use crate::survey::Survey;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -1,9 +1,10 @@
-//! The table of checks, for a terminal or as the rules page of the docs.
+//! The rules, for a terminal or as the rules page of the docs.
 
 use itertools::Itertools;
 
-use crate::checks::{self, Check, Family};
+use crate::finding::{Family, RuleId};
 use crate::report::table;
+use crate::report::wording::rules::text;
 
 const PAGE_WIDTH: u16 = 120;
 const INTRODUCTION: &str = "A finding is rated `critical`, `high`, `medium`, `low` or `info`. By default `high` and \
@@ -21,38 +22,39 @@ fn family_name(family: Family) -> &'static str {
     }
 }
 
-fn paragraphs(check: &Check, width: u16) -> String {
-    let heading = format!("Reports that {}. Usually `{}`.", check.summary, check.severity);
-    let all = [heading, check.explanation.to_owned(), format!("Fix: {}", check.remedy)];
+fn paragraphs(rule: RuleId, width: u16) -> String {
+    let text = text(rule);
+    let heading = format!("Reports that {}. Usually `{}`.", text.summary, rule.usual_severity());
+    let all = [heading, text.explanation.clone(), format!("Fix: {}", text.remedy)];
     all.map(|words| table::wrap(&words, "", "", width)).join("\n")
 }
 
-pub fn section(check: &Check) -> String {
-    format!("### {}\n\n{}", check.id, paragraphs(check, PAGE_WIDTH))
+pub fn section(rule: RuleId) -> String {
+    format!("### {rule}\n\n{}", paragraphs(rule, PAGE_WIDTH))
 }
 
 pub fn page() -> String {
-    let checks = checks::all().sorted_by_key(|check| check.family).collect_vec();
-    let row = |check: &&Check| {
-        let (family, summary) = (family_name(check.family), check.summary.replace('|', "\\|"));
-        format!("| [{0}](#{0}) | {family} | {1} | {summary} |\n", check.id, check.severity)
+    let rules = RuleId::ALL.iter().copied().sorted_by_key(|rule| rule.family()).collect_vec();
+    let row = |rule: &RuleId| {
+        let (family, summary) = (family_name(rule.family()), text(*rule).summary.replace('|', "\\|"));
+        format!("| [{rule}](#{rule}) | {family} | {} | {summary} |\n", rule.usual_severity())
     };
-    let family = |checks: &[&Check]| {
-        format!("## {}\n\n{}", family_name(checks[0].family), checks.iter().copied().map(section).join("\n"))
+    let family = |rules: &[RuleId]| {
+        format!("## {}\n\n{}", family_name(rules[0].family()), rules.iter().copied().map(section).join("\n"))
     };
     format!(
         "# Rules\n\n{}\n| Rule | Family | Usual severity | Reports that |\n|---|---|---|---|\n{}\n{}",
         table::wrap(INTRODUCTION, "", "", PAGE_WIDTH),
-        checks.iter().map(row).join(""),
-        checks.chunk_by(|a, b| a.family == b.family).map(family).join("\n"),
+        rules.iter().map(row).join(""),
+        rules.chunk_by(|a, b| a.family() == b.family()).map(family).join("\n"),
     )
 }
 
 pub fn overview(width: u16) -> String {
-    let row = |check: &Check| [check.id.to_owned(), check.severity.to_string(), check.summary.to_owned()];
-    table::grid(["Rule", "Severity", "Reports that"], checks::all().map(row), width)
+    let row = |rule: &RuleId| [rule.to_string(), rule.usual_severity().to_string(), text(*rule).summary.clone()];
+    table::grid(["Rule", "Severity", "Reports that"], RuleId::ALL.iter().map(row), width)
 }
 
-pub fn explanation(check: &Check, width: u16) -> String {
-    format!("{} ({})\n\n{}", check.id, family_name(check.family), paragraphs(check, width))
+pub fn explanation(rule: RuleId, width: u16) -> String {
+    format!("{rule} ({})\n\n{}", family_name(rule.family()), paragraphs(rule, width))
 }

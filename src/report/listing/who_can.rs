@@ -7,12 +7,12 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::analysis::ReleaseAnalysis;
-use crate::audit::Survey;
 use crate::error::{Failure, Result};
 use crate::manifest::{ApiResource, Known, Location, ObjectRef, Owner, Release};
 use crate::needs::resolve_type;
 use crate::rbac::{Grant, Permission, Subject};
 use crate::report::table;
+use crate::survey::Survey;
 use crate::text;
 
 /// One chain from a subject to a rule.

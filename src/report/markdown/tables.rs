@@ -61,10 +61,10 @@ pub fn finding_row(entry: &Entry, style: &Style) -> Row {
         Some(Change::New) => format!("new&nbsp;**{}**", entry.severity),
         _ => format!("**{}**", entry.severity),
     };
-    let headline = entry.message.split_inclusive(". ").next().unwrap_or_default().trim_end();
+    let headline = &entry.headline;
     let unnamed = entry.account.as_ref().map(ToString::to_string).filter(|account| !headline.contains(account));
     let account = unnamed.map(|account| format!("{}: ", code(&account))).unwrap_or_default();
-    [standing, linked(entry.rule, entry, style), account + &prose(&brief(headline)), prose(&entry.when)]
+    [standing, linked(entry.rule.id(), entry, style), account + &prose(&brief(headline)), prose(&entry.when)]
 }
 
 pub fn account_row(change: &AccountChange) -> Row {

@@ -10,10 +10,13 @@ use petgraph::graph::NodeIndex;
 use crate::analysis::escalation::Place;
 use crate::analysis::{Node, ReleaseAnalysis};
 use crate::audit::{self, Audit};
-use crate::checks::{Severity, paths};
+use crate::checks;
 use crate::error::Result;
+use crate::finding::detail::Excess;
+use crate::finding::{Detail, RuleId, Severity};
 use crate::manifest::{Catalog, ObjectRef, Owner};
 use crate::rbac::{self, Account, Permission, Rule, Subject};
+use crate::report::wording;
 use crate::text;
 
 const RULE_LINES: usize = 10;
@@ -67,12 +70,12 @@ impl Picture {
     pub fn of(audit: &Audit, only: Option<&Account>) -> Result<Self> {
         let survey = &audit.survey;
         // What the values leave to the user is not a fault.
-        let faults = audit.findings.iter().filter(|merged| merged.finding.severity > Severity::Info);
-        let faults = faults.filter(|merged| merged.finding.rule == "missing-permission").collect_vec();
+        let found = audit.findings.iter().flat_map(|merged| merged.occurrences());
+        let faults = found.filter(|it| it.finding.rule == RuleId::MissingPermission && it.severity() > Severity::Info);
+        let faults = faults.into_group_map_by(|it| it.run);
         let mut sketch = Sketch::default();
         for (index, analysis) in survey.real_runs() {
-            let here = faults.iter().filter(|merged| merged.runs.contains(&index));
-            let missing = here.flat_map(|merged| &merged.finding.permissions).collect();
+            let missing = faults.get(&index).into_iter().flatten().flat_map(|it| &it.finding.permissions).collect();
             sketch.add_links(index, analysis, &missing);
             sketch.add_paths(index, analysis);
         }
@@ -207,14 +210,16 @@ impl Sketch {
     }
 
     fn add_paths(&mut self, run: usize, analysis: &ReleaseAnalysis) {
-        for path in paths::all(analysis) {
-            let end = match path.end {
-                Place::Account(other) => Thing::Subject(Subject::Account(other)),
+        for path in checks::escalation_paths(analysis) {
+            let (Detail::Excess(detail), Some(account)) = (&path.detail, path.subject.in_bindings()) else { continue };
+            let Excess::Route { moves, end, .. } = &**detail else { continue };
+            let end = match end {
+                Place::Account(other) => Thing::Subject(Subject::Account(other.clone())),
                 Place::ClusterAdmin => Thing::Target("cluster-admin"),
                 _ => Thing::Target("A node"),
             };
-            let label = format!("escalates: {}", path.action);
-            self.arrow(run, Thing::Subject(Subject::Account(path.account)), end, Stroke::Escalation, label);
+            let label = format!("escalates: {}", wording::first_step(moves, &analysis.release.catalog));
+            self.arrow(run, Thing::Subject(account), end, Stroke::Escalation, label);
         }
     }
 

@@ -4,8 +4,9 @@ use itertools::{Itertools, iproduct};
 
 use super::{Review, RuleMistake, narrowed};
 use crate::analysis::Identity;
-use crate::checks::Severity;
 use crate::checks::wiring::names::{self, Stems};
+use crate::finding::Severity;
+use crate::finding::detail::Mistake;
 use crate::manifest::{ApiResource, Known, Object, Workload};
 use crate::rbac::{Permission, Rule};
 
@@ -29,9 +30,7 @@ pub(super) fn mistakes(review: &Review, rule: &Rule) -> Vec<RuleMistake> {
 
 fn pattern(rule: &Rule) -> Option<RuleMistake> {
     let name = rule.resource_names.iter().find(|name| name.contains('*'))?;
-    let problem = format!("`{name}` in resourceNames is a literal name, not a pattern");
-    let advice = "List each name, or remove resourceNames to allow any.";
-    Some(RuleMistake::new(problem, advice, Rule { resource_names: Vec::new(), ..rule.clone() }))
+    Some(RuleMistake::new(Mistake::NamePattern(name.clone()), Rule { resource_names: Vec::new(), ..rule.clone() }))
 }
 
 /// The objects of the release that the role's rules on this resource can reach.
@@ -65,8 +64,7 @@ fn pinned_create(review: &Review, rule: &Rule, resource: &ApiResource) -> Option
     } else {
         Severity::High
     };
-    let problem = format!("`{verb}` is pinned by resourceNames, but that request carries no name");
-    let mistake = RuleMistake::new(problem, format!("Move `{verb}` to a rule without resourceNames."), meant);
+    let mistake = RuleMistake::new(Mistake::PinnedVerb(verb), meant);
     Some(RuleMistake { is_customary: true, ..mistake.rated(severity) })
 }
 
@@ -89,8 +87,6 @@ fn drifted(review: &Review, rule: &Rule, resource: &ApiResource, name: &str) -> 
     if review.is_granted(&Permission::on_kind_of("create", meant)) || names::is_spelt_out(analysis, name) {
         return None;
     }
-    let actual = &meant.id.name;
-    let problem = format!("no {} is named `{name}` (did you mean `{actual}`?)", resource.kind);
-    let advice = format!("Name it with the expression that names the object ({}).", meant.location());
-    Some(RuleMistake::new(problem, advice, Rule { resource_names: vec![actual.clone()], ..rule.clone() }))
+    let what = Mistake::Name { written: name.to_owned(), meant: meant.id.clone(), location: meant.location() };
+    Some(RuleMistake::new(what, Rule { resource_names: vec![meant.id.name.clone()], ..rule.clone() }))
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{RuleMistake, narrowed};
-use crate::checks::Severity;
+use crate::finding::Severity;
+use crate::finding::detail::Mistake;
 use crate::manifest::{ApiResource, Catalog, Known};
 use crate::rbac::Rule;
 use crate::text;
@@ -22,17 +23,14 @@ pub(super) fn mistakes(catalog: &Catalog, rule: &Rule) -> Vec<RuleMistake> {
 }
 
 fn malformed_url(rule: &Rule, url: &str) -> Option<RuleMistake> {
-    let (problem, meant) = match url.trim_end_matches('*') {
-        stem if stem.contains('*') => ("has a `*` that is not at its end", url.split_inclusive('*').next()?.to_owned()),
-        stem if !stem.is_empty() && !stem.starts_with('/') => ("does not start with `/`", format!("/{url}")),
+    let (what, meant) = match url.trim_end_matches('*') {
+        stem if stem.contains('*') => {
+            (Mistake::UrlWithInnerStar(url.to_owned()), url.split_inclusive('*').next()?.to_owned())
+        }
+        stem if !stem.is_empty() && !stem.starts_with('/') => (Mistake::RelativeUrl(url.to_owned()), format!("/{url}")),
         _ => return None,
     };
-    let advice = "Write the whole path, with `*` only at its end.";
-    Some(RuleMistake::new(format!("the URL `{url}` {problem}"), advice, Rule { urls: vec![meant], ..rule.clone() }))
-}
-
-fn group_name(group: &str) -> String {
-    if group.is_empty() { "the core group (\"\")".to_owned() } else { format!("`{group}`") }
+    Some(RuleMistake::new(what, Rule { urls: vec![meant], ..rule.clone() }))
 }
 
 struct Lookup<'a> {
@@ -76,17 +74,14 @@ impl<'a> Lookup<'a> {
         } else if !listed.is_empty() {
             return None;
         } else if let Some((resource, severity)) = self.spelling_of(plural, is_closed) {
-            let place =
-                if self.is_listed(resource) { String::new() } else { format!(" of {}", group_name(&resource.group)) };
-            let problem = format!("`{plural}` is not a resource (did you mean `{}`{place}?)", resource.plural);
-            let mistake = RuleMistake::new(problem, format!("Write `{}`{place}.", resource.plural), meant(resource));
+            let group = (!self.is_listed(resource)).then(|| resource.group.clone());
+            let what = Mistake::Resource { written: plural.to_owned(), meant: resource.plural.clone(), group };
+            let mistake = RuleMistake::new(what, meant(resource));
             RuleMistake { is_customary: severity < Severity::High, ..mistake.rated(severity) }
         } else if is_closed && !self.catalog.resources().any(|resource| resource.plural == plural) {
             // A later Kubernetes may add it.
-            let problem =
-                format!("`{plural}` is not a resource of {}", groups.iter().map(|g| group_name(g)).join(" or "));
-            let unknown =
-                RuleMistake::new(problem, "Correct the resource or its group.", Rule::default()).rated(Severity::Low);
+            let what = Mistake::UnknownResource { written: plural.to_owned(), groups: groups.clone() };
+            let unknown = RuleMistake::new(what, Rule::default()).rated(Severity::Low);
             self.bogus_group(written).unwrap_or(unknown)
         } else {
             return None;
@@ -94,30 +89,25 @@ impl<'a> Lookup<'a> {
         Some(if subresource == Some(FINALIZERS) { mistake.rated(Severity::Low) } else { mistake })
     }
 
-    /// The group that has `plural`, if the rule's own groups surely do not, or one of them is a slip for it.
+    /// The group that has `plural`, if the rule's own groups surely do not, or one of them is a misspelling of it.
     fn home_of(&self, plural: &str, is_closed: bool) -> Option<&'a Arc<ApiResource>> {
         let is_near = |resource: &&Arc<ApiResource>| {
-            let is_slip = |group: &String| {
+            let is_misspelt = |group: &String| {
                 let is_known = self.catalog.resources().any(|other| other.group == *group);
                 !is_known && !group.contains("x-k8s") && strsim::osa_distance(group, &resource.group) <= 2
             };
-            self.rule.api_groups.iter().any(is_slip)
+            self.rule.api_groups.iter().any(is_misspelt)
         };
         let mut homes = self.live().filter(|resource| resource.plural == plural).collect_vec().into_iter();
         homes.clone().find(is_near).or(homes.next().filter(|_| is_closed))
     }
 
     fn wrong_group(&self, plural: &str, home: &ApiResource, meant: Rule, has_moved: bool) -> RuleMistake {
-        let (written, home_name) =
-            (self.rule.api_groups.iter().map(|g| group_name(g)).join(" or "), group_name(&home.group));
-        let problem = if has_moved {
-            format!("`{plural}` has moved from {written} to {home_name}")
-        } else {
-            format!("`{plural}` is in {home_name}, not in {written}")
-        };
+        let groups = self.rule.api_groups.clone();
+        let what = Mistake::WrongGroup { resource: plural.to_owned(), groups, home: home.group.clone(), has_moved };
         // OpenShift once served its own kinds from the core group.
         let is_old_openshift = home.group.ends_with("openshift.io") && self.rule.api_groups.contains(&String::new());
-        let mistake = RuleMistake::new(problem, format!("Grant `{plural}` in {home_name}."), meant);
+        let mistake = RuleMistake::new(what, meant);
         RuleMistake { is_customary: has_moved || is_old_openshift, ..mistake }
     }
 
@@ -153,13 +143,12 @@ impl<'a> Lookup<'a> {
         let known = resource.subresources.iter().map(String::as_str).chain([FINALIZERS]);
         let meant = text::nearest(written, known).filter(|meant| *meant != written)?;
         let plural = &resource.plural;
-        let problem = format!("`{plural}/{written}` is not a subresource (did you mean `{plural}/{meant}`?)");
         let meant = format!("{plural}/{meant}");
-        Some(RuleMistake::new(problem, format!("Write `{meant}`."), narrowed(self.rule, &resource.group, &meant)))
+        let rule = narrowed(self.rule, &resource.group, &meant);
+        Some(RuleMistake::new(Mistake::Subresource { written: format!("{plural}/{written}"), meant }, rule))
     }
 
     fn pattern(&self, written: &str, plural: &str) -> RuleMistake {
-        let problem = format!("`{written}` matches nothing, as only `*` and `*/SUBRESOURCE` are wildcards");
         let prefix = plural.split('*').next().unwrap_or_default();
         let listed = || self.live().filter(|resource| self.is_listed(resource));
         let resources = match listed().find(|resource| resource.plural == plural) {
@@ -168,7 +157,7 @@ impl<'a> Lookup<'a> {
             None => listed().map(|resource| resource.plural.clone()).filter(|name| name.starts_with(prefix)).collect(),
         };
         let meant = Rule { resources, ..self.rule.clone() };
-        RuleMistake::new(problem, "List each resource and subresource that is needed, out of these.", meant)
+        RuleMistake::new(Mistake::ResourcePattern(written.to_owned()), meant)
     }
 
     /// A rule none of whose groups can exist, on resources that say nothing of the right one.
@@ -184,17 +173,11 @@ impl<'a> Lookup<'a> {
             group if group.contains('.') || Catalog::is_built_in_group(group) => group,
             short => &self.live().find(|resource| resource.group.starts_with(&format!("{short}.")))?.group,
         };
-        let (problem, advice) = if written.contains('*') {
-            (
-                format!("`{written}` matches no API group, as only a lone `*` is a wildcard"),
-                "List each group.".to_owned(),
-            )
+        let what = if written.contains('*') {
+            Mistake::GroupPattern(written.clone())
         } else {
-            (
-                format!("`{written}` is not an API group (did you mean {}?)", group_name(meant)),
-                format!("Write {}.", group_name(meant)),
-            )
+            Mistake::Group { written: written.clone(), meant: meant.to_owned() }
         };
-        Some(RuleMistake::new(problem, advice, narrowed(self.rule, meant, resource)))
+        Some(RuleMistake::new(what, narrowed(self.rule, meant, resource)))
     }
 }

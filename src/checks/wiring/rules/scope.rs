@@ -3,11 +3,10 @@
 use itertools::{Itertools, iproduct};
 
 use super::{Review, RuleMistake, narrowed};
-use crate::checks::Severity;
+use crate::finding::Severity;
+use crate::finding::detail::Mistake;
 use crate::manifest::{Known, Mark};
 use crate::rbac::{Permission, RoleRule, Rule};
-
-const ADVICE: &str = "Grant that through a ClusterRoleBinding, or leave it out if the program can do without.";
 
 pub(super) fn mistakes<'a>(review: &Review<'a>) -> Vec<(&'a RoleRule, RuleMistake)> {
     if review.scopes().contains(&None) {
@@ -16,10 +15,10 @@ pub(super) fn mistakes<'a>(review: &Review<'a>) -> Vec<(&'a RoleRule, RuleMistak
     let mut mistakes = Vec::new();
     for source in &review.role.rules {
         for meant in dead_parts(review, &source.rule) {
-            let name = format!("`{}`", meant.resources.iter().chain(&meant.urls).join(""));
+            let what = Mistake::ClusterScoped(meant.resources.iter().chain(&meant.urls).join(""));
             let severity = if serves_both_scopes(review) { Severity::Medium } else { Severity::High };
-            let mistake = RuleMistake::new(name, ADVICE, meant).rated(severity);
-            mistakes.push((&**source, RuleMistake { is_customary: true, is_cluster_wide: true, ..mistake }));
+            let mistake = RuleMistake::new(what, meant).rated(severity);
+            mistakes.push((&**source, RuleMistake { is_customary: true, ..mistake }));
         }
     }
     mistakes

@@ -1,6 +1,7 @@
 //! Verbs that no request has.
 
 use super::{FACTS, RuleMistake};
+use crate::finding::detail::Mistake;
 use crate::manifest::Catalog;
 use crate::rbac::Rule;
 use crate::text;
@@ -8,12 +9,8 @@ use crate::text;
 pub(super) fn mistakes(rule: &Rule) -> Vec<RuleMistake> {
     let mistake = |written: &String| {
         let meant = meant_verb(rule, written)?;
-        let problem = format!("`{written}` is not a verb (did you mean `{meant}`?)");
-        Some(RuleMistake::new(
-            problem,
-            format!("Write `{meant}`."),
-            Rule { verbs: vec![meant.to_owned()], ..rule.clone() },
-        ))
+        let what = Mistake::Verb { written: written.clone(), meant };
+        Some(RuleMistake::new(what, Rule { verbs: vec![meant.to_owned()], ..rule.clone() }))
     };
     rule.verbs.iter().filter_map(mistake).collect()
 }

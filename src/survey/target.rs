@@ -7,8 +7,9 @@ use indicatif::ProgressBar;
 
 use super::secrets;
 use crate::analysis::{ExternalFacts, ReleaseAnalysis};
-use crate::checks::{self, Finding};
+use crate::checks;
 use crate::error::Result;
+use crate::finding::Finding;
 use crate::manifest::{Document, Lookups, Release};
 use crate::render::{Overlay, Renderer, Values};
 
@@ -19,7 +20,7 @@ pub enum Source {
 
 pub struct Evaluation {
     pub analysis: ReleaseAnalysis,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Arc<Finding>>,
     pub(super) secrets: Vec<String>,
 }
 
@@ -81,7 +82,7 @@ impl Target {
             Ok(analysis.map(|analysis| {
                 let secrets = self.renderer().map(|renderer| secrets::supplied(renderer, overlay, &analysis.release));
                 Arc::new(Evaluation {
-                    findings: checks::on_variant(&analysis),
+                    findings: checks::on_variant(&analysis).into_iter().map(Arc::new).collect(),
                     secrets: secrets.unwrap_or_default(),
                     analysis,
                 })
@@ -95,7 +96,7 @@ impl Target {
         let Some(renderer) = self.renderer() else { return Ok(None) };
         let build = |documents: Vec<Arc<Document>>| {
             let release =
-                Release::new(&renderer.options.release, &renderer.options.namespace, &documents, &self.cluster);
+                Release::new(&renderer.options.release, renderer.namespace(overlay), &documents, &self.cluster);
             ReleaseAnalysis::new(release, renderer.values(overlay), self.external.clone())
         };
         renderer.next_revision(overlay)?.map(build).transpose()
@@ -127,7 +128,7 @@ impl Target {
         };
         let options = &renderer.options;
         let with = |lookups| {
-            build(&options.release, &options.namespace, &rendered.documents, lookups, renderer.values(overlay))
+            build(&options.release, renderer.namespace(overlay), &rendered.documents, lookups, renderer.values(overlay))
         };
         let analysis = with(rendered.lookups.clone().unwrap_or_default())?;
         if rendered.lookups.is_none() && analysis.runs_helm_on_itself() {

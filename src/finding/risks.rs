@@ -7,14 +7,19 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::{RuleId, Severity};
 use crate::analysis::{Identity, Pattern, ReleaseAnalysis, Scopes};
-use crate::checks::Severity;
 use crate::manifest::{Catalog, Object, yaml};
 use crate::rbac::{self, Grants, Permission, Rule};
 
-static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
-    yaml::parse_typed(include_str!("../../../data/risky-grants.yaml")).expect("the catalogue is valid")
-});
+/// The risk ids that are no row of the catalogue: every permission, the built-in `admin` or `edit`, and a rule that has
+/// a wildcard or is aggregated but matches no row.
+pub const EVERYTHING: &str = "everything";
+pub const ADMIN_ROLE: &str = "admin-role";
+pub const UNLISTED: &str = "unlisted";
+
+static CATALOGUE: LazyLock<Catalogue> =
+    LazyLock::new(|| yaml::parse_typed(include_str!("../../data/risky-grants.yaml")).expect("the catalogue is valid"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -23,7 +28,7 @@ struct Catalogue {
     grants: Vec<Risk>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CloudIdentity {
     pub annotation: String,
@@ -33,7 +38,9 @@ pub struct CloudIdentity {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Risk {
-    pub rule: Option<String>,
+    pub id: String,
+    #[serde(default = "risky_grant")]
+    pub rule: RuleId,
     pub lets: String,
     grant: Pattern,
     #[serde(default)]
@@ -43,6 +50,13 @@ pub struct Risk {
     #[serde(default)]
     strong_names: Vec<String>,
     pub instead: Option<String>,
+    pub pin: Option<String>,
+    #[serde(default)]
+    pub is_own_namespace_enough: bool,
+}
+
+fn risky_grant() -> RuleId {
+    RuleId::RiskyGrant
 }
 
 /// One row of the catalogue that a rule matches.
@@ -94,6 +108,18 @@ impl<'a> Holder<'a> {
         CATALOGUE.grants.iter().zip(&self.companions).filter_map(danger).collect()
     }
 
+    /// The dangers of a rule, worst first, where each permission counts only under the worst row that it matches.
+    pub fn distinct_dangers(&self, rule: &Rule, namespace: Option<&str>) -> Vec<Danger> {
+        let mut dangers = self.dangers(rule, namespace);
+        dangers.sort_by_key(|danger| (Reverse(danger.severity), danger.risk.rule == RuleId::RiskyGrant));
+        let mut counted = BTreeSet::new();
+        for danger in &mut dangers {
+            danger.permissions.retain(|permission| counted.insert(permission.clone()));
+        }
+        dangers.retain(|danger| !danger.permissions.is_empty());
+        dangers
+    }
+
     pub fn dangers_in(&self, permissions: &BTreeSet<Permission>) -> Vec<Danger> {
         let scopes = rbac::compact(permissions);
         let rules = scopes.iter().flat_map(|(namespace, rules)| rules.iter().map(move |rule| (rule, namespace)));
@@ -104,8 +130,9 @@ impl<'a> Holder<'a> {
 /// The worst that granting `permissions` would let an account do, if that is high or worse.
 pub fn worst_of(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<Danger> {
     let holder = Holder::new(&analysis.release.catalog, &identity.grants, Some(&identity.account.namespace));
-    let is_grave =
-        |danger: &Danger| danger.severity >= if danger.risk.rule.is_some() { Severity::Medium } else { Severity::High };
+    let is_grave = |danger: &Danger| {
+        danger.severity >= if danger.risk.rule == RuleId::RiskyGrant { Severity::High } else { Severity::Medium }
+    };
     holder.dangers_in(permissions).into_iter().filter(is_grave).min_by_key(|danger| Reverse(danger.severity))
 }
 

@@ -1,45 +1,49 @@
-//! Refusals that exploration brings about by turning one of several knobs that belong together.
+//! Lowers the 403s that exploration brings about by setting one of several values that belong together.
 //!
-//! Many charts set apart where a program looks and where it is granted, and tell their users to set both.
+//! Many charts have one value for where a program looks and another for where it is granted, and tell users to set both.
 
 use std::sync::Arc;
 
+use super::{Occurrence, Reason};
 use crate::admission::scc;
 use crate::analysis::ReleaseAnalysis;
-use crate::checks::{Finding, Severity};
+use crate::finding::{Finding, RuleId, Severity};
 use crate::manifest::{Object, Owner};
 use crate::matrix::user_managed::is_about_scope;
 use crate::rbac::{Permission, Subject};
 use crate::render::Overlay;
 
-const INCOMPLETE: &str = " These values may be meant to go with others; if so, let the chart `fail` without them.";
-const BY_CHANCE: &str = " Other names may sort the other way.";
-
-/// Keeps such findings of an explored variant from failing the audit. `own` is what exploration has set.
-pub(super) fn apply(analysis: &ReleaseAnalysis, own: &Overlay, findings: &mut [Finding]) {
+/// Keeps such findings from failing the audit. `own` is what exploration has set.
+pub fn lower(analysis: &ReleaseAnalysis, own: &Overlay, found: &mut [Occurrence]) {
     let changes_scope = own.sets.keys().any(is_about_scope);
-    for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::High) {
-        let is_out_of_scope = || {
-            [looks_beyond_its_grants, moves_a_built_in_role, points_at_another_release]
-                .iter()
-                .any(|test| test(analysis, own, finding))
-                || keeps_cluster_rules(finding)
+    for occurrence in found.iter_mut().filter(|occurrence| occurrence.severity() == Severity::High) {
+        let finding = &*occurrence.finding;
+        let goes_with_other_values = match finding.rule {
+            RuleId::MissingAccount if sorts_by_a_made_up_name(analysis, own, finding) => {
+                occurrence.lower(Reason::MadeUpName, Severity::Medium);
+                continue;
+            }
+            RuleId::MissingPermission => changes_scope && looks_beyond_its_grants(analysis, own, finding),
+            RuleId::IneffectiveRule => changes_scope && keeps_cluster_rules(finding),
+            RuleId::DanglingBinding => {
+                changes_scope
+                    && (moves_a_built_in_role(analysis, own, finding)
+                        || points_at_another_release(analysis, own, finding))
+            }
+            RuleId::SccDenied => meets_another_charts_platform(analysis, finding),
+            RuleId::UserNamespaceConflict | RuleId::WindowsInvalidField => sets_a_refused_field(own, finding),
+            _ => false,
         };
-        let reason = match finding.rule {
-            "missing-account" if sorts_by_a_made_up_name(analysis, own, finding) => BY_CHANCE,
-            "scc-denied" if meets_another_charts_platform(analysis, finding) => INCOMPLETE,
-            _ if (changes_scope && is_out_of_scope()) || sets_a_refused_field(own, finding) => INCOMPLETE,
-            _ => continue,
-        };
-        finding.severity = Severity::Medium;
-        finding.message += reason;
+        if goes_with_other_values {
+            occurrence.lower(Reason::ExploredValues, Severity::Medium);
+        }
     }
 }
 
 /// A hook and its account have one weight, so the alphabet decides which comes first.
 fn sorts_by_a_made_up_name(analysis: &ReleaseAnalysis, own: &Overlay, finding: &Finding) -> bool {
     let pod = finding.object.as_ref().and_then(|id| analysis.release.get(id));
-    let account = finding.account.as_ref().and_then(|account| analysis.accounts.get(account)?.object.as_ref());
+    let account = finding.account().and_then(|account| analysis.accounts.get(account)?.object.as_ref());
     let Some((pod, account)) = pod.zip(account) else { return false };
     let is_tied = pod.hook.as_ref().zip(account.hook.as_ref()).is_some_and(|(pod, account)| {
         pod.weight == account.weight && pod.events.iter().all(|event| account.events.contains(event))
@@ -62,13 +66,14 @@ fn meets_another_charts_platform(analysis: &ReleaseAnalysis, finding: &Finding) 
 
 /// A value that is passed straight into the pod, such as `hostNetwork`, and that the pod's other fields rule out.
 fn sets_a_refused_field(own: &Overlay, finding: &Finding) -> bool {
-    matches!(finding.rule, "user-namespace-conflict" | "windows-invalid-field")
-        && own.sets.keys().any(|path| finding.message.contains(&format!("`{}: ", path.last())))
+    let fields = finding.fields.iter().filter_map(|field| field.rsplit('.').next());
+    let mut fields = fields.chain((finding.rule == RuleId::UserNamespaceConflict).then_some("hostUsers"));
+    fields.any(|field| own.sets.keys().any(|path| path.last() == field))
 }
 
-/// A program that watches every namespace, or is pointed at another, with grants that stay at home.
+/// A program that watches every namespace, or is pointed at another, whose grants cover only its own namespace.
 fn looks_beyond_its_grants(analysis: &ReleaseAnalysis, own: &Overlay, finding: &Finding) -> bool {
-    let Some(identity) = finding.account.as_ref().and_then(|account| analysis.accounts.get(account)) else {
+    let Some(identity) = finding.account().and_then(|account| analysis.accounts.get(account)) else {
         return false;
     };
     let bindings = analysis.policy.bindings_of(&Subject::Account(identity.account.clone()));
@@ -89,29 +94,24 @@ fn looks_beyond_its_grants(analysis: &ReleaseAnalysis, own: &Overlay, finding: &
         }
         None => is_confined && (has_opted_in || !permission.is_cluster_scoped(&analysis.release.catalog)),
     };
-    finding.rule == "missing-permission"
-        && identity.helm_runs().next().is_none()
-        && !is_miswired
-        && finding.permissions.iter().any(is_beyond)
+    identity.helm_runs().next().is_none() && !is_miswired && finding.permissions.iter().any(is_beyond)
 }
 
 /// A single-namespace mode whose Role still lists what only the cluster-wide mode can use.
 fn keeps_cluster_rules(finding: &Finding) -> bool {
-    finding.rule == "ineffective-rule"
-        && finding.object.as_ref().is_some_and(|role| role.kind == "Role")
+    finding.object.as_ref().is_some_and(|role| role.kind == "Role")
         && !finding.permissions.is_empty()
         && finding.permissions.iter().all(|permission| permission.namespace.is_none())
 }
 
-/// A value such as `operatorNamespace`, which moves nothing, and says where a subject is installed apart.
+/// A value such as `operatorNamespace` moves no object. It says where another release has put the subject.
 fn points_at_another_release(analysis: &ReleaseAnalysis, own: &Overlay, finding: &Finding) -> bool {
     let Some(binding) = finding.object.as_ref().and_then(|id| analysis.policy.binding(id)) else { return false };
     let is_elsewhere = |namespace: &String| {
         own.sets.values().any(|value| value == namespace)
             && analysis.release.objects.iter().all(|object| object.id.namespace.as_ref() != Some(namespace))
     };
-    finding.rule == "dangling-binding"
-        && binding.subjects.iter().filter_map(Subject::account).any(|account| is_elsewhere(&account.namespace))
+    binding.subjects.iter().filter_map(Subject::account).any(|account| is_elsewhere(&account.namespace))
 }
 
 /// A value that says where Kubernetes keeps a role describes the cluster, and is not ours to change.

@@ -4,34 +4,15 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::PERMISSION;
+use super::Fix;
 use crate::analysis::{Identity, ReleaseAnalysis};
-use crate::checks::excess::risks;
-use crate::checks::{Finding, Fix};
+use crate::finding::risks;
 use crate::manifest::{Object, Owner};
 use crate::needs::Purpose;
 use crate::rbac::{self, GROUP, Permission, Rule, Subject};
 use crate::text;
 
-pub(super) fn finish(finding: &mut Finding, analysis: &ReleaseAnalysis) {
-    let Some(identity) = finding.account.as_ref().and_then(|account| analysis.accounts.get(account)) else { return };
-    finding.message = format!("{} cannot {}. {}", identity.account, lacks(&finding.permissions), finding.message);
-    if finding.fix.advice == PERMISSION.remedy {
-        finding.fix = grant_fix(analysis, identity, &finding.permissions);
-    }
-}
-
-/// Permissions as they continue "cannot ...".
-pub fn lacks(permissions: &BTreeSet<Permission>) -> String {
-    let mut phrases = rbac::describe(permissions);
-    if phrases.len() > 4 {
-        let rest = phrases.drain(3..).count();
-        phrases.push(format!("and {rest} more rules"));
-    }
-    phrases.join("; ")
-}
-
-fn grant_fix(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Fix {
+pub(super) fn granting(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Fix {
     let (mut advice, mut yaml) = (Vec::new(), String::new());
     let scopes = rbac::compact(permissions);
     for (namespace, rules) in &scopes {
@@ -39,7 +20,7 @@ fn grant_fix(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTre
         let rules_yaml = |rules: &[Rule]| rules.iter().map(Rule::to_yaml).join("");
         match editable_role(analysis, identity, namespace) {
             Some(role) => {
-                advice.push(format!("Add to {} ({}).", role.id, role.location()));
+                advice.push(format!("Add to the rules of {} ({}).", role.id, role.locate("/rules")));
                 yaml += &if scopes.len() > 1 {
                     format!("---\n# {}\n", text::one_line(&role.id.to_string()))
                 } else {
@@ -102,7 +83,11 @@ fn upkeep(analysis: &ReleaseAnalysis, identity: &Identity, name: &str, namespace
 }
 
 /// Says so where the fix is itself dangerous, and offers the other way.
-pub fn caveat(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<String> {
+pub(super) fn caveat(
+    analysis: &ReleaseAnalysis,
+    identity: &Identity,
+    permissions: &BTreeSet<Permission>,
+) -> Option<String> {
     let purposes = identity
         .needs()
         .filter(|need| permissions.contains(&need.permission))
@@ -114,7 +99,7 @@ pub fn caveat(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTr
     } else if purposes.contains(&Purpose::GrantRole) || purposes.contains(&Purpose::GrantBinding) {
         "Or leave that role to an admin: `escalate` and `bind` would pass too, but let the account grant anything."
     } else {
-        danger.as_ref()?.risk.instead.as_deref().unwrap_or("Or change the chart so that it needs less.")
+        danger.as_ref().map(|_| "Or change the chart so that it needs less.")?
     };
     let warning =
         danger.map(|danger| format!("This is itself a dangerous grant: it lets the account {}. ", danger.risk.lets));

@@ -1,0 +1,32 @@
+//! Raises the findings that a change is to blame for, whatever had lowered them.
+
+use super::{Occurrence, Reason};
+use crate::finding::Severity;
+
+/// How a finding of the head relates to the base, under the same values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum History {
+    Existing,
+    New,
+    /// A need that the base meets and the head does not.
+    Regression,
+    /// A new grant, for a need that is new too.
+    NewWithItsNeed,
+}
+
+pub fn raise(found: &mut [Occurrence]) {
+    for occurrence in found {
+        let adjustments = occurrence.adjustments();
+        match occurrence.history {
+            Some(History::Regression) if !adjustments.iter().any(|it| it.reason.defers_to_another()) => {
+                occurrence.adjust(Reason::Regression, occurrence.severity().max(Severity::High));
+            }
+            Some(History::NewWithItsNeed) => {
+                if let Some(needed) = adjustments.iter().find(|it| it.reason == Reason::Needed) {
+                    occurrence.adjust(Reason::NewNeed, needed.from);
+                }
+            }
+            _ => {}
+        }
+    }
+}
