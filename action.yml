@@ -6,14 +6,25 @@ branding:
 
 inputs:
   charts:
-    description: Charts, or folders that hold charts, one per line.
+    description: Charts, folders that hold charts, or rendered manifests, one per line.
     default: .
   base:
-    description: The git ref to compare with, so that only new findings fail. Empty audits the charts as they are.
-    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) }}
+    description: >-
+      The git ref to compare with, so that only new findings fail. By default it is the target of a pull request, the base of
+      a merge queue's group, or the commit before a push. Empty audits the charts as they are.
+    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || github.event.merge_group.base_sha || github.event.before }}
   fail-on:
     description: The least severity that fails the step (critical, high, medium, low or info), or never.
     default: high
+  fetch:
+    description: Whether Helm may download the charts' dependencies.
+    default: "true"
+  allow-repositories:
+    description: Repositories that a change may start to take dependencies from, one per line. '*' allows any.
+    default: ""
+  no-new-suppressions:
+    description: Whether to count only the suppressions that the base has.
+    default: "false"
   args:
     description: Further options for helm-rbac. Quotes group words; nothing is expanded.
     default: ""
@@ -21,7 +32,7 @@ inputs:
     description: Whether to keep one comment on the pull request up to date. Needs write access to pull-requests.
     default: "true"
   sarif:
-    description: Whether to upload the findings to code scanning. Needs write access to security-events.
+    description: Whether to upload the findings to code scanning. Needs write access to security-events, and in a private repository read access to actions.
     default: "false"
   name:
     description: Tells this step's comment and SARIF upload from those of other steps or matrix jobs.
@@ -37,6 +48,9 @@ outputs:
   reports:
     description: The folder that holds report.md, report.json and report.sarif.
     value: ${{ steps.audit.outputs.reports }}
+  quiet:
+    description: Whether the change gives a reviewer nothing to look at.
+    value: ${{ steps.audit.outputs.quiet }}
 
 runs:
   using: composite
@@ -54,7 +68,12 @@ runs:
         CHARTS: ${{ inputs.charts }}
         BASE: ${{ inputs.base }}
         FAIL_ON: ${{ inputs.fail-on }}
+        FETCH: ${{ inputs.fetch }}
+        ALLOW_REPOSITORIES: ${{ inputs.allow-repositories }}
+        NO_NEW_SUPPRESSIONS: ${{ inputs.no-new-suppressions }}
+        SARIF: ${{ inputs.sarif }}
         ARGS: ${{ inputs.args }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: '"$GITHUB_ACTION_PATH/scripts/run-action"'
 
     # A fork's token cannot write. There, and wherever posting fails, the job summary has the same text.
@@ -66,6 +85,8 @@ runs:
         header: ${{ inputs.name }}
         path: ${{ steps.audit.outputs.reports }}/report.md
         skip_unchanged: true
+        # With nothing to say there is no new comment, but an earlier one must not go on showing its verdict.
+        only_update: ${{ steps.audit.outputs.quiet }}
         GITHUB_TOKEN: ${{ inputs.token }}
 
     # The upload of an incomplete audit would close alerts that still hold.

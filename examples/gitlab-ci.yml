@@ -16,9 +16,10 @@ helm-rbac:
   script:
     - |
       if [ -n "$CI_MERGE_REQUEST_DIFF_BASE_SHA" ]; then
-        helm rbac diff charts --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --output gitlab=code-quality.json
+        # Without --all, the widget would call the findings of untouched charts fixed.
+        helm rbac diff charts --all --fetch --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --output gitlab=code-quality.json
       else
-        helm rbac audit charts --fail-on never --output gitlab=code-quality.json
+        helm rbac audit charts --fetch --fail-on never --output gitlab=code-quality.json
       fi
   artifacts:
     when: always

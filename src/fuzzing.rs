@@ -67,7 +67,7 @@ fn scan_template(input: &[u8]) {
         api_versions: Vec::new(),
         user: UserValues::default(),
     };
-    let chart = Chart::load(folder.path(), "fuzz").expect("the chart loads");
+    let chart = Chart::load(folder.path(), "fuzz", &Default::default()).expect("the chart loads");
     let renderer = Renderer::new(Helm::from_environment(Duration::ZERO), chart, options).expect("a scratch folder");
     Scan::of(&renderer.chart, &renderer.values(&Overlay::default()), "demo", "apps");
 }

@@ -42,6 +42,10 @@ pub fn unreadable<E: Display>(name: impl Display) -> impl FnOnce(E) -> Failure {
 
 /// A path as reports show it: relative to the working directory where it lies inside, with forward slashes.
 pub fn display_path(path: &Path) -> String {
+    // A downloaded chart is shown by its URL.
+    if let Some(url) = path.to_str().filter(|written| written.contains("://")) {
+        return url.to_owned();
+    }
     let inside = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path);
     let tidy: std::path::PathBuf = inside.components().filter(|part| *part != std::path::Component::CurDir).collect();
     tidy.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

@@ -1,4 +1,4 @@
-//! The Helm plugin, the action's script and the completions, as a user installs and runs them.
+//! The Helm plugin, the pre-commit hook and the completions, as a user installs and runs them.
 #![cfg(unix)]
 
 mod support;
@@ -9,36 +9,36 @@ use std::path::Path;
 use assert_cmd::Command;
 use tempfile::TempDir;
 
-use support::git::Repository;
+use support::git::{Repository, checkout};
 use support::grants::{CHART, READ_SECRETS, WORKLOAD, cluster_role};
-use support::{chart, findings, helm, helm_rbac, helm3, helm4, json_report, project_path};
+use support::{chart, findings, helm_rbac, helm3, helm4, json_report, project_path};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_helm-rbac");
 
-/// What the plugin and the action need of this project, so that installing writes nothing into it.
-fn checkout() -> Repository {
-    let repository = Repository::with(&[]);
-    fs::create_dir(repository.path().join("scripts")).expect("a new folder");
-    let scripts = ["lib.sh", "install-binary", "run-action", "find-helm"].map(|name| format!("scripts/{name}"));
-    for file in scripts.iter().map(String::as_str).chain(["plugin.yaml", "Cargo.toml"]) {
-        fs::copy(project_path(file), repository.path().join(file)).expect("the file can be copied");
+/// A Helm with its own home and kubeconfig.
+struct Plugin<'a> {
+    program: &'a Path,
+    home: TempDir,
+}
+
+impl<'a> Plugin<'a> {
+    fn new(program: &'a Path) -> Self {
+        Self { program, home: TempDir::with_prefix("helm home").expect("a temporary folder") }
     }
-    repository.commit(&[]);
-    repository
+
+    fn helm(&self) -> Command {
+        let (mut command, home) = (Command::new(self.program), self.home.path());
+        command.env("HELM_RBAC_BIN", BINARY).env("KUBECONFIG", home.join("kubeconfig")).env_remove("HELM_PLUGINS");
+        command.envs(["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|name| (name, home.join(name))));
+        command
+    }
 }
 
 fn installs_and_audits(helm: &Path, source: &str, flags: &[&str]) {
-    let home = TempDir::with_prefix("helm home").expect("a temporary folder");
-    let helm = || {
-        let mut command = Command::new(helm);
-        command.env("HELM_RBAC_BIN", BINARY).env("KUBECONFIG", home.path().join("none")).env_remove("HELM_PLUGINS");
-        command
-            .envs(["HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME"].map(|name| (name, home.path().join(name))));
-        command
-    };
-    helm().args(["plugin", "install", source]).args(flags).assert().success();
+    let plugin = Plugin::new(helm);
+    plugin.helm().args(["plugin", "install", source]).args(flags).assert().success();
     let chart = chart(&[("templates/all.yaml", &(WORKLOAD.to_owned() + &cluster_role("app", &[READ_SECRETS])))]);
-    let (status, report) = json_report(helm().args(["rbac", "audit", "-n", "apps"]).arg(chart.path()));
+    let (status, report) = json_report(plugin.helm().args(["rbac", "audit", "-n", "apps"]).arg(chart.path()));
     assert_eq!((status, &findings(&report, "secret-read")[0]["account"]), (1, &"apps/app".into()));
 }
 
@@ -62,76 +62,60 @@ fn the_plugin_has_the_crate_s_version() {
     assert!(manifest.contains(&format!("\nversion: {}\n", env!("CARGO_PKG_VERSION"))));
 }
 
-struct Step {
-    log: String,
-    summary: String,
-    outputs: String,
-    _runner: TempDir,
-}
-
-/// Runs the first two steps of action.yml in a pull request's shallow checkout. The change adds a Secret read.
-fn action(inputs: &[(&str, &str)]) -> Step {
-    let origin = Repository::with(&[("my app/Chart.yaml", CHART), ("my app/templates/app.yaml", WORKLOAD)]);
-    origin.git(&["switch", "--create", "topic"]);
-    origin.commit(&[("my app/templates/rbac.yaml", &cluster_role("app", &[READ_SECRETS]))]);
-    let (workspace, action, runner) = (origin.shallow_clone(&[]), checkout(), TempDir::new().expect("a folder"));
-    let [summary, outputs] = ["summary", "outputs"].map(|name| runner.path().join(name));
-    Command::new(action.path().join("scripts/install-binary")).env("HELM_RBAC_BIN", BINARY).assert().success();
-    let mut script = Command::new(action.path().join("scripts/run-action"));
-    script.current_dir(workspace.path()).env("HELM_BIN", helm()).env("RUNNER_TEMP", runner.path());
-    script.env("GITHUB_STEP_SUMMARY", &summary).env("GITHUB_OUTPUT", &outputs);
-    script.envs([("GITHUB_SERVER_URL", "https://example.com"), ("GITHUB_REPOSITORY", "a/b"), ("GITHUB_SHA", "abc")]);
-    script.envs([("CHARTS", "\n my app\r\n"), ("BASE", "origin/main"), ("FAIL_ON", "high"), ("ARGS", "")]);
-    let log =
-        String::from_utf8_lossy(&script.envs(inputs.iter().copied()).assert().success().get_output().stdout).into();
-    assert_eq!(workspace.git(&["status", "--short"]), "");
-    let [summary, outputs] = [summary, outputs].map(|file| fs::read_to_string(file).expect("the step writes it"));
-    Step { log, summary, outputs, _runner: runner }
+#[test]
+fn the_config_s_namespace_yields_to_the_flag_and_not_to_the_kubeconfig() {
+    let kubeconfig = "{current-context: a, contexts: [{name: a, context: {cluster: a, namespace: scratch}}],
+        clusters: [{name: a, cluster: {server: 'https://cluster.invalid'}}]}";
+    let rbac = WORKLOAD.to_owned() + &cluster_role("app", &[READ_SECRETS]);
+    let chart = chart(&[("templates/all.yaml", &rbac), (".helm-rbac.yaml", "version: 1\nnamespace: prod")]);
+    for helm in [helm3(), helm4()] {
+        let (plugin, source) = (Plugin::new(&helm), checkout());
+        fs::write(plugin.home.path().join("kubeconfig"), kubeconfig).expect("the file can be written");
+        plugin.helm().args(["plugin", "install"]).arg(source.path()).assert().success();
+        for (flags, account) in
+            [(&[][..], "prod/app"), (&["-n", "apps"], "apps/app"), (&["-n", "default"], "default/app")]
+        {
+            let (_, report) =
+                json_report(plugin.helm().args(["rbac", "audit", "--matrix=none"]).args(flags).arg(chart.path()));
+            assert_eq!(findings(&report, "secret-read")[0]["account"], account);
+            assert_eq!(report["notes"].to_string().contains("overrides prod"), !flags.is_empty());
+        }
+    }
 }
 
 #[test]
-fn the_action_fetches_the_base_and_publishes_every_report() {
-    let step = action(&[]);
-    let reports = Path::new(step.outputs.strip_prefix("exit-code=1\nreports=").expect("a failing verdict").trim_end());
-    assert_eq!(fs::read_to_string(reports.join("report.md")).unwrap(), step.summary);
-    assert!(reports.join("report.sarif").is_file() && reports.join("report.json").is_file());
-    assert!(step.summary.contains("1 new finding"), "{}", step.summary);
-    assert!(step.summary.contains("(https://example.com/a/b/blob/abc/my%20app/templates/rbac.yaml#L5)"));
-    assert!(step.log.starts_with("::stop-commands::"));
-    assert!(step.log.lines().last().unwrap().starts_with("::error file=my app/templates/rbac.yaml,line=5,"));
-}
-
-#[test]
-fn the_action_audits_without_a_base_and_expands_nothing() {
-    let step = action(&[
-        ("BASE", ""),
-        ("FAIL_ON", "never"),
-        ("ARGS", "-n apps --set-string 'note=$(touch made) `touch made`'"),
+fn the_pre_commit_hook_audits_the_charts_that_read_the_changed_files() {
+    let hooks: serde_json::Value =
+        serde_yaml::from_slice(&fs::read(project_path(".pre-commit-hooks.yaml")).unwrap()).unwrap();
+    let entry: Vec<_> = hooks[0]["entry"].as_str().unwrap().split(' ').skip(1).collect();
+    let with_part = format!("{CHART}dependencies: [{{name: part, version: 1.0.0, repository: 'file://../../part'}}]");
+    let repository = Repository::with(&[
+        ("charts/plain/Chart.yaml", CHART),
+        ("charts/plain/templates/app.yaml", WORKLOAD),
+        ("charts/wide/Chart.yaml", &with_part),
+        ("part/Chart.yaml", "apiVersion: v2\nname: part\nversion: 1.0.0"),
+        ("part/templates/all.yaml", &(WORKLOAD.to_owned() + &cluster_role("app", &[READ_SECRETS]))),
+        (".helm-rbac.yaml", "version: 1"),
+        ("README.md", ""),
     ]);
-    assert!(step.outputs.starts_with("exit-code=0\n") && step.summary.contains("`apps/app`"), "{}", step.log);
-}
-
-#[test]
-fn the_action_replaces_its_comment_when_it_cannot_audit() {
-    let step = action(&[("CHARTS", "nowhere")]);
-    assert!(step.outputs.starts_with("exit-code=2\n") && step.summary.contains("could not audit"));
-    assert!(step.log.contains("there is no chart at nowhere"));
-}
-
-#[test]
-fn no_input_of_the_action_is_written_into_a_script() {
-    let action: serde_json::Value = serde_yaml::from_slice(&fs::read(project_path("action.yml")).unwrap()).unwrap();
-    let steps = action["runs"]["steps"].as_array().unwrap();
-    let scripts: Vec<_> = steps.iter().filter_map(|step| step["run"].as_str()).collect();
-    assert!(!scripts.is_empty() && scripts.iter().all(|script| !script.contains("${{")));
-    let pinned = regex::Regex::new("@[0-9a-f]{40}$").unwrap();
-    assert!(steps.iter().filter_map(|step| step["uses"].as_str()).all(|uses| pinned.is_match(uses)));
+    let hook = |file| {
+        let mut hook = helm_rbac();
+        hook.current_dir(repository.path()).args(&entry).args(["charts", "--matrix", "none", file]);
+        hook
+    };
+    hook("README.md").env("HELM_BIN", "no-such-helm").assert().success().stdout("");
+    for (file, status, charts) in
+        [("charts/plain/Chart.yaml", 0, 1), ("part/templates/all.yaml", 1, 1), (".helm-rbac.yaml", 1, 2)]
+    {
+        let (code, report) = json_report(&mut hook(file));
+        assert_eq!((code, report["variants"].as_array().map(Vec::len)), (status, Some(charts)), "{file}");
+    }
 }
 
 #[test]
 fn bash_completes_a_flag_of_diff() {
     let script = helm_rbac().args(["completions", "bash"]).assert().success().get_output().stdout.clone();
-    let ask = "\nCOMP_WORDS=(helm-rbac diff --base-); COMP_CWORD=2
-        $(complete -p helm-rbac | sed 's/.*-F \\([^ ]*\\).*/\\1/') helm-rbac --base- diff; echo \"${COMPREPLY[@]}\"";
+    let ask = "\nCOMP_WORDS=(helm-rbac diff --base-c); COMP_CWORD=2
+        $(complete -p helm-rbac | sed 's/.*-F \\([^ ]*\\).*/\\1/') helm-rbac --base-c diff; echo \"${COMPREPLY[@]}\"";
     Command::new("bash").write_stdin([&script, ask.as_bytes()].concat()).assert().success().stdout("--base-chart\n");
 }

@@ -32,8 +32,15 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           HEAD: ${{ github.event.workflow_run.head_repository.owner.login }}:${{ github.event.workflow_run.head_branch }}
         run: gh pr view "$HEAD" --json number --jq '"number=\(.number)"' >>"$GITHUB_OUTPUT"
+      - id: report
+        working-directory: ${{ runner.temp }}/helm-rbac
+        run: |
+          quiet=false
+          if jq --exit-status '.changes.quiet == true' report.json >/dev/null; then quiet=true; fi
+          echo "quiet=$quiet" >>"$GITHUB_OUTPUT"
       - uses: marocchino/sticky-pull-request-comment@5770ad5eb8f42dd2c4f34da00c94c5381e49af88 # v3.0.5
         with:
           header: helm-rbac
           number: ${{ steps.pull.outputs.number }}
           path: ${{ runner.temp }}/helm-rbac/report.md
+          only_update: ${{ steps.report.outputs.quiet }}

@@ -3,10 +3,12 @@ name: RBAC
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main]
 
 permissions:
+  actions: read # The SARIF upload needs it in a private repository.
   contents: read
   pull-requests: write
   security-events: write
@@ -26,4 +28,4 @@ jobs:
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: helm-rbac
-          path: ${{ steps.rbac.outputs.reports }}/report.md
+          path: ${{ steps.rbac.outputs.reports }}

@@ -9,9 +9,12 @@ use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A chart folder or .tgz, a folder of charts, or rendered manifests as a file, a folder or `-`
+    /// A chart folder or .tgz, a folder of charts, a chart to --fetch, or rendered manifests as a file, a folder or `-`
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Take the inputs that are files as a change, and audit only what reads them among the folders [default: .]
+    #[arg(long)]
+    changed_files: bool,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -22,6 +25,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<u8> {
     let mut jobs = Jobs::new(&args.options)?;
-    args.installer.declare_in(&mut jobs, &args.inputs[0])?;
-    args.report.deliver(jobs.each(&args.inputs, |job| Ok(Report::of(job, &job.audit()?)))?)
+    let inputs = if args.changed_files { jobs.touched_by(&args.inputs)? } else { args.inputs.clone() };
+    let Some(first) = inputs.first() else { return Ok(0) };
+    args.installer.declare_in(&mut jobs, first)?;
+    args.report.deliver(&Report::of_all(jobs.each(&inputs, |job| Ok(Report::of(job, &job.audit()?)))?))
 }

@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use super::output::ReportOptions;
-use crate::diff::{self, Base};
+use crate::diff::{self, DiffOptions};
 use crate::error::Result;
 use crate::input::Options;
 use crate::report::Report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A chart folder or .tgz, or a folder of charts, as it is now
-    #[arg(required = true, value_name = "CHART")]
-    charts: Vec<PathBuf>,
+    /// A chart, a folder of charts or rendered manifests, as they are now
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
     #[command(flatten)]
-    base: Base,
+    diff: DiffOptions,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -22,5 +22,6 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<u8> {
-    args.report.deliver(diff::review_each(&args.charts, &args.base, &args.options, Report::of_review)?)
+    let reviews = diff::review_each(&args.inputs, &args.diff, &args.options, Report::of_review)?;
+    args.report.deliver(&Report::of_reviews(reviews))
 }

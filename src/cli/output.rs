@@ -54,10 +54,7 @@ fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
 
 impl ReportOptions {
     /// Writes the report everywhere that was asked, and gives the exit status.
-    pub fn deliver(&self, parts: Vec<(String, Result<Report>)>) -> Result<u8> {
-        let or_error =
-            |part: Result<Report>| part.unwrap_or_else(|failure| Report { errors: vec![failure], ..Report::default() });
-        let report = Report::join(parts.into_iter().map(|(label, part)| (label, or_error(part))).collect());
+    pub fn deliver(&self, report: &Report) -> Result<u8> {
         let style = self.style();
         // With nothing rendered, the error is all that a person needs.
         if self.format != Format::Table
@@ -65,11 +62,11 @@ impl ReportOptions {
             || report.variants.iter().any(|variant| variant.rendered)
                 && (!report.accounts.is_empty() || !report.findings.is_empty())
         {
-            print(&self.format.write(&report, &style))?;
+            print(&self.format.write(report, &style))?;
         }
         complain(&report.errors);
         for (format, path) in &self.output {
-            write_whole(path, &anstream::adapter::strip_str(&format.write(&report, &style)).to_string())?;
+            write_whole(path, &anstream::adapter::strip_str(&format.write(report, &style)).to_string())?;
         }
         Ok(report.exit_status(&style))
     }

@@ -13,7 +13,7 @@ use super::source::SourceSpec;
 use crate::admission;
 use crate::error::{Failure, Result};
 use crate::finding::{RuleId, Severity};
-use crate::manifest::{Location, Release, pointer_token, yaml};
+use crate::manifest::{Json, Location, Release, pointer_token, yaml};
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{MatrixSpec, OverlaySpec};
 use crate::needs::helm::HelmRun;
@@ -22,6 +22,8 @@ use crate::text;
 use crate::triage::{Suppression, SuppressionSpec};
 
 pub const FILE_NAME: &str = ".helm-rbac.yaml";
+/// The keys that list files.
+const FILE_KEYS: [&str; 6] = ["with", "imageFiles", "auditLogs", "logs", "appRoles", "valuesFiles"];
 const HELP: &str = "docs/config.md describes the format";
 
 /// The config file of helm-rbac. Paths in it are relative to the file.
@@ -100,13 +102,28 @@ struct HelmSpec {
 pub struct Config {
     pub spec: Spec,
     pub label: String,
+    /// It lies above the input, so it may serve others too.
+    pub is_inherited: bool,
     pub folder: PathBuf,
     /// The file as plain data, for comparing two revisions.
     pub content: Value,
     lines: HashMap<String, usize>,
 }
 
+fn named_files(value: &Value) -> Vec<&str> {
+    let of_field = |(key, field): (&'_ String, _)| -> Vec<&str> {
+        match key.as_str() {
+            "values" | "set" | "pin" => Vec::new(),
+            key if FILE_KEYS.contains(&key) && Value::is_array(field) => Value::texts(field, "").collect(),
+            _ => named_files(field),
+        }
+    };
+    value.as_object().into_iter().flatten().flat_map(of_field).collect()
+}
+
 impl Config {
+    pub const FILE_NAMES: [&str; 2] = [FILE_NAME, ".helm-rbac.yml"];
+
     /// `label` names the file in messages, where `path` may be a temporary copy.
     pub fn read(path: &Path, label: &str) -> Result<Self> {
         let written = text::read_text(path)?;
@@ -135,7 +152,7 @@ impl Config {
             crate::boundary::check(&folder, &folder.join(file))?;
         }
         spec.source.path.iter().try_for_each(|path| crate::boundary::check(&folder, &folder.join(path)))?;
-        Ok(Self { spec, label: label.to_owned(), folder, content, lines: yaml::lines(&written) })
+        Ok(Self { spec, label: label.to_owned(), is_inherited: false, folder, content, lines: yaml::lines(&written) })
     }
 
     pub fn locate(&self, pointer: &str) -> Location {
@@ -144,6 +161,11 @@ impl Config {
 
     fn mistake(&self, pointer: &str, problem: impl std::fmt::Display) -> Failure {
         Failure::new(format!("{}: {problem}", self.locate(pointer)), HELP)
+    }
+
+    /// The files and folders that it names, as written.
+    pub fn named_files(&self) -> Vec<&str> {
+        named_files(&self.content).into_iter().unique().collect()
     }
 
     pub fn profiles(&self) -> Result<Vec<Profile>> {

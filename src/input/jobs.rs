@@ -8,7 +8,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::config::{Config, FILE_NAME};
+use super::config::Config;
+use super::dependencies::{Builder, Side};
+use super::fetch::{self, Downloads};
 use super::options::Options;
 use super::paths::{Input, classify};
 use super::source::{SourceFolder, Sources};
@@ -21,7 +23,7 @@ use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Mode};
 use crate::needs::go::ChartSource;
 use crate::needs::{Declaration, LogKind, Observations, Profiles};
-use crate::render::{Chart, Helm, RenderOptions, Renderer, UserValues, ValuesFile};
+use crate::render::{Chart, Helm, RenderOptions, Renderer, Supplement, UserValues};
 use crate::survey::{Source, Target};
 use crate::text;
 use crate::triage;
@@ -43,6 +45,8 @@ pub struct Jobs<'a> {
     cluster: Vec<Arc<Document>>,
     observations: Arc<Observations>,
     sources: Sources,
+    /// Present under `--fetch`.
+    downloads: Option<Arc<Downloads>>,
     progress: ProgressBar,
 }
 
@@ -54,39 +58,18 @@ fn observe(audit_logs: &[PathBuf], logs: &[PathBuf], folder: &Path) -> Result<Ar
     Ok(Arc::new(observations))
 }
 
-fn read_values(path: &Path) -> Result<ValuesFile> {
-    if path == Path::new("-") { ValuesFile::new("-".to_owned(), text::read_stdin()?) } else { ValuesFile::read(path) }
-}
-
 fn read_all(paths: &[PathBuf], folder: &Path) -> Result<Vec<Arc<Document>>> {
     paths.iter().map(|path| read_manifests(&folder.join(path))).flatten_ok().collect()
 }
 
 impl<'a> Jobs<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
-        let mut user = UserValues::default();
-        for path in &options.values {
-            // Helm takes several files in one flag.
-            let listed = if path.exists() {
-                vec![path.clone()]
-            } else {
-                path.to_string_lossy().split(',').map(PathBuf::from).collect()
-            };
-            user.files.extend(listed.iter().map(|path| read_values(path)).collect::<Result<Vec<_>>>()?);
-        }
-        let flags = [
-            ("--set-json", &options.set_json),
-            ("--set", &options.set),
-            ("--set-string", &options.set_string),
-            ("--set-file", &options.set_file),
-        ];
-        for (flag, assignments) in flags {
-            assignments.iter().for_each(|assignment| user.add_flag(flag, assignment));
-        }
+        let helm = Helm::from_environment(Duration::from_secs(options.render_timeout));
         let look = ProgressStyle::with_template("rendering {bar:30} {pos}/{len}")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         Ok(Self {
-            helm: Helm::from_environment(Duration::from_secs(options.render_timeout)),
+            downloads: options.fetch.then(|| Downloads::new(&helm)).transpose()?.map(Arc::new),
+            user: options.user_values(&[])?,
             declare: None,
             ignores_empty_config: false,
             further_options: Vec::new(),
@@ -95,7 +78,7 @@ impl<'a> Jobs<'a> {
             progress: ProgressBar::new(0).with_style(look).with_finish(ProgressFinish::AndClear),
             sources: Sources::default(),
             options,
-            user,
+            helm,
         })
     }
 
@@ -106,6 +89,7 @@ impl<'a> Jobs<'a> {
         Self {
             ignores_empty_config: false,
             further_options: Vec::new(),
+            downloads: self.downloads.clone(),
             options,
             helm,
             declare: None,
@@ -117,13 +101,44 @@ impl<'a> Jobs<'a> {
         }
     }
 
+    /// The same for the base of a diff, which also has its own values and `--with` files.
+    pub fn at_base(&self, options: &'a Options) -> Result<Self> {
+        let mut jobs = self.with_options(options);
+        jobs.user = options.user_values(&self.user.files)?;
+        if options.with != self.options.with {
+            jobs.cluster = read_all(&options.with, Path::new(""))?;
+        }
+        Ok(jobs)
+    }
+
+    pub fn downloads(&self) -> Option<&Downloads> {
+        self.downloads.as_deref()
+    }
+
+    /// What the paths stand for. Under `--fetch`, a chart that one of them names is downloaded at `version`.
+    pub fn inputs(&self, paths: &[PathBuf], version: Option<&str>) -> Result<Vec<Input>> {
+        let is_remote = |path: &PathBuf| self.downloads.is_some() && fetch::is_reference(path);
+        let (remote, local): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(is_remote);
+        if let Some(version) = version.filter(|_| remote.is_empty()) {
+            let message = format!("the version {version} is given, but no chart to download");
+            return Err(Failure::new(message, "name the chart as oci://... or REPO/NAME"));
+        }
+        let mut inputs = classify(&local)?;
+        for (reference, downloads) in remote.iter().cartesian_product(self.downloads()) {
+            let label = reference.to_string_lossy().into_owned();
+            let path = downloads.chart(&label, version.unwrap_or_default())?;
+            inputs.push(Input::Chart { path, label, is_named: true });
+        }
+        Ok(inputs)
+    }
+
     /// Runs `work` on each input's job, with its label. One input that fails does not stop the others.
     pub fn each<T: Send>(
         &self,
         paths: &[PathBuf],
         work: impl Fn(&Job) -> Result<T> + Sync,
     ) -> Result<Vec<(String, Result<T>)>> {
-        let inputs = classify(paths)?;
+        let inputs = self.inputs(paths, self.options.version.as_deref())?;
         let prepare = |input: &Input| {
             let config = self.config(input)?;
             Ok(self.job(input, &config)?.map(|job| (job, config)))
@@ -154,7 +169,7 @@ impl<'a> Jobs<'a> {
     /// Runs `work` on the job of a path that must stand for one input.
     pub fn one<T: Send>(&self, path: &Path, work: impl Fn(&Job) -> Result<T> + Sync) -> Result<T> {
         let paths = [path.to_owned()];
-        if classify(&paths)?.len() > 1 {
+        if self.inputs(&paths, self.options.version.as_deref())?.len() > 1 {
             return Err(Failure::new(format!("{} holds several charts", path.display()), "pass one of them"));
         }
         let results: Vec<T> = self.each(&paths, work)?.into_iter().map(|(_, result)| result).try_collect()?;
@@ -166,34 +181,21 @@ impl<'a> Jobs<'a> {
         self.progress.finish_and_clear();
     }
 
-    pub fn config(&self, input: &Input) -> Result<Config> {
-        if let Some(path) = &self.options.config {
-            return Config::read(path, &text::display_path(path));
-        }
-        let Input::Chart { path, label, .. } = input else { return Ok(Config::default()) };
-        let names = [PathBuf::from(FILE_NAME), Path::new(FILE_NAME).with_extension("yml")];
-        let is_config = |name: &&PathBuf| {
-            path.join(name)
-                .metadata()
-                .is_ok_and(|file| file.is_file() && (file.len() > 0 || !self.ignores_empty_config))
-        };
-        let Some(name) = names.iter().find(is_config) else { return Ok(Config::default()) };
-        crate::boundary::check(path, &path.join(name))?;
-        Config::read(&path.join(name), &text::display_path(&Path::new(label).join(name)))
-    }
-
     /// None for a library chart that was only found in a folder.
     pub fn job(&self, input: &Input, config: &Config) -> Result<Option<Job>> {
+        if input.is_passed_over() {
+            return Ok(None);
+        }
+        self.job_with(input, config, &Builder::build(input, self.downloads(), Side::Only)?.0)
+    }
+
+    /// The same, for a chart whose dependencies are built.
+    pub fn job_with(&self, input: &Input, config: &Config, supplement: &Supplement) -> Result<Option<Job>> {
         let (options, spec, folder) = (self.options, &config.spec, &config.folder);
         let release = options.release.clone().or(spec.release.clone()).unwrap_or("release-name".to_owned());
-        // Helm takes -n for itself when it runs a plugin, and passes it on in this variable.
-        let from_helm = std::env::var("HELM_NAMESPACE")
-            .ok()
-            .filter(|name| std::env::var_os("HELM_PLUGIN_DIR").is_some() && name != "default");
-        let namespace =
-            options.namespace.clone().or(from_helm).or(spec.namespace.clone()).unwrap_or("default".to_owned());
+        let (namespace, override_note) = self.namespace(config);
         let mut external = self.external(config)?;
-        let (source, declared) = match input {
+        let (source, mut declared) = match input {
             Input::Manifests(paths) => {
                 let documents = read_all(paths, Path::new(""))?;
                 let objects = Release::new(&release, &namespace, &documents, &[]);
@@ -204,7 +206,7 @@ impl<'a> Jobs<'a> {
                 )
             }
             Input::Chart { path, label, is_named } => {
-                let chart = Chart::load(path, label)?;
+                let chart = Chart::load(path, label, supplement)?;
                 if chart.is_library && !is_named {
                     return Ok(None);
                 }
@@ -226,6 +228,7 @@ impl<'a> Jobs<'a> {
             let chart_name = external.chart_name.clone();
             external.source = self.sources.open(&folder, config)?.map(|source| ChartSource { chart_name, ..source });
         }
+        declared.notes.extend(override_note);
         let cluster = [self.cluster.clone(), read_all(&spec.with, folder)?].concat();
         let explore =
             ExploreSpec { max_renders: options.max_renders.or(spec.explore.max_renders), ..spec.explore.clone() };

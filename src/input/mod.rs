@@ -1,9 +1,14 @@
 //! What to audit: the chart, release, namespace, values, config and git revision, as jobs.
 
 pub mod config;
+pub mod dependencies;
 mod evidence;
+pub mod fetch;
+pub mod footprint;
 mod installer;
 mod jobs;
+mod namespace;
+mod nearest_config;
 mod options;
 pub mod paths;
 pub mod revision;

@@ -1,10 +1,12 @@
 //! The flags that say how to render, and what else is known.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::admission;
+use crate::error::Failure;
 use crate::matrix::Mode;
-use crate::render::Overlay;
+use crate::render::{Overlay, UserValues, ValuesFile};
+use crate::text;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Rendering")]
@@ -51,9 +53,15 @@ pub struct Options {
     /// The time that one render may take
     #[arg(long, value_name = "SECONDS", default_value_t = 30)]
     pub render_timeout: u64,
-    /// The config file [default: .helm-rbac.yaml in the chart]
+    /// The config file [default: the nearest .helm-rbac.yaml, up to the repository's root]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    /// Let Helm download dependencies, and a chart named as oci://... or REPO/NAME
+    #[arg(long)]
+    pub fetch: bool,
+    /// The version of the chart to download [default: the latest]
+    #[arg(long, requires = "fetch")]
+    pub version: Option<String>,
 
     /// Manifests that the cluster already has: roles, CRDs, namespaces, policies
     #[arg(long, value_name = "PATH", help_heading = "The cluster")]
@@ -102,11 +110,53 @@ impl Options {
         }
     }
 
+    /// Helm takes several files in one `-f`.
+    pub fn values_files(&self) -> Vec<PathBuf> {
+        let listed = |path: &PathBuf| match path.exists() {
+            true => vec![path.clone()],
+            false => path.to_string_lossy().split(',').map(PathBuf::from).collect(),
+        };
+        self.values.iter().flat_map(listed).collect()
+    }
+
+    /// Reads the values flags. A file among `known` is not read again, since it may be a pipe.
+    pub(super) fn user_values(&self, known: &[ValuesFile]) -> Result<UserValues, Failure> {
+        let mut user = UserValues::default();
+        for path in self.values_files() {
+            user.files.push(match known.iter().find(|file| file.label == text::display_path(&path)) {
+                Some(file) => file.clone(),
+                None if path == Path::new("-") => ValuesFile::new("-".to_owned(), text::read_stdin()?)?,
+                None => ValuesFile::read(&path)?,
+            });
+        }
+        let flags = [
+            ("--set-json", &self.set_json),
+            ("--set", &self.set),
+            ("--set-string", &self.set_string),
+            ("--set-file", &self.set_file),
+        ];
+        for (flag, assignments) in flags {
+            assignments.iter().for_each(|assignment| user.add_flag(flag, assignment));
+        }
+        Ok(user)
+    }
+
+    /// Each key of `--set-file`, with its file.
+    pub fn set_files(&self) -> impl Iterator<Item = (&str, PathBuf)> {
+        let assignments = self.set_file.iter().flat_map(|listed| listed.split(','));
+        assignments.filter_map(|it| it.rsplit_once('=')).map(|(key, file)| (key, file.into()))
+    }
+
     /// The start of a command that renders `input` once as this run does. Values on the command line may be
     /// secret, so they are masked as a variant's are.
-    pub fn reproduction(&self, input: &str, user: &crate::render::UserValues) -> Vec<String> {
+    pub fn reproduction(&self, input: &str, user: &UserValues) -> Vec<String> {
         let mut words: Vec<String> = ["helm-rbac", "audit", input, "--matrix", "none"].map(str::to_owned).into();
-        let texts = [("--release", &self.release), ("-n", &self.namespace), ("--kube-version", &self.kube_version)];
+        let texts = [
+            ("--release", &self.release),
+            ("-n", &self.namespace),
+            ("--kube-version", &self.kube_version),
+            ("--version", &self.version),
+        ];
         let texts = texts.into_iter().filter_map(|(flag, value)| Some((flag, value.clone()?)));
         let lists = [
             ("--config", self.config.as_slice()),
@@ -124,6 +174,7 @@ impl Options {
             .extend(texts.chain(paths).chain(roles).chain(versions).flat_map(|(flag, value)| [flag.to_owned(), value]));
         words.extend(self.no_source.then(|| "--no-source".to_owned()));
         words.extend(self.assumptions().args());
+        words.extend(self.fetch.then(|| "--fetch".to_owned()));
         words.extend(self.admission.flags());
         words.extend(user.args());
         words

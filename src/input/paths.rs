@@ -23,8 +23,20 @@ pub enum Input {
 
 impl Input {
     pub fn is_library(&self) -> bool {
-        let metadata = |path: &Path| super::revision::dependencies::read(&path.join("Chart.yaml"));
+        let metadata = |path: &Path| super::dependencies::read(&path.join("Chart.yaml"));
         matches!(self, Self::Chart { path, .. } if metadata(path)["type"] == "library")
+    }
+
+    /// A library chart renders nothing, which is an error only where the user has named it.
+    pub fn is_passed_over(&self) -> bool {
+        matches!(self, Self::Chart { is_named: false, .. }) && self.is_library()
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        match self {
+            Self::Chart { path, .. } => std::slice::from_ref(path),
+            Self::Manifests(paths) => paths,
+        }
     }
 
     pub fn label(&self) -> String {
@@ -76,7 +88,8 @@ pub fn classify(paths: &[PathBuf]) -> Result<Vec<Input>> {
     let (mut inputs, mut manifests) = (Vec::new(), Vec::new());
     for path in paths.iter().unique() {
         if path != Path::new("-") && !path.exists() {
-            let help = "pass a chart folder, a .tgz, manifests or `-`; fetch a remote chart with `helm pull` first";
+            let help =
+                "pass a chart folder, a .tgz, manifests or `-`; a chart named as oci://... or REPO/NAME needs --fetch";
             return Err(Failure::new(format!("{} does not exist", path.display()), help));
         }
         let chart = |path: &Path, is_named| Input::Chart { path: path.to_owned(), label: label(path), is_named };

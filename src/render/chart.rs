@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::files::Files;
-use super::{ValuePath, Values, ValuesFile};
+use super::{Supplement, ValuePath, Values, ValuesFile};
 use crate::error::{Failure, Result};
 use crate::manifest::{Json, yaml};
 use crate::{limits, text};
@@ -54,9 +54,16 @@ impl Chart {
         path.join("Chart.yaml").is_file() || (path.is_file() && (name.ends_with(".tgz") || name.ends_with(".tar.gz")))
     }
 
+    /// A YAML file of a package, or null.
+    pub fn packed_file(package: &Path, path: &str) -> Value {
+        let written = Files::load(package).ok().and_then(|files| files.text(path));
+        written.and_then(|written| yaml::parse(&written).ok()).unwrap_or_default()
+    }
+
     /// `label` names the chart in reports, where `source` may be a temporary copy.
-    pub fn load(source: &Path, label: &str) -> Result<Self> {
-        let files = Files::load(source)?;
+    pub fn load(source: &Path, label: &str, supplement: &Supplement) -> Result<Self> {
+        let mut files = Files::load(source)?;
+        files.complete(supplement)?;
         let mut chart = Self {
             label: label.to_owned(),
             name: String::new(),
@@ -198,7 +205,7 @@ impl Chart {
             let label = if self.label.is_empty() { "." } else { &self.label };
             return Err(Failure::new(
                 format!("{label} has dependencies that are not in its charts/ folder: {}", text::and_list(missing)),
-                format!("run `helm dependency build {}` first", text::shell_word(label)),
+                format!("pass --fetch, or run `helm dependency build {}` first", text::shell_word(label)),
             ));
         }
         Ok(units)

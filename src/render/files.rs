@@ -47,7 +47,7 @@ impl Files {
             .take_while(move |p| p.starts_with(prefix))
     }
 
-    fn add(&mut self, path: String, content: Vec<u8>, depth: usize) -> Result<()> {
+    pub(super) fn add(&mut self, path: String, content: Vec<u8>, depth: usize) -> Result<()> {
         self.bytes += content.len();
         if self.bytes > limits::INPUT_BYTES || self.by_path.len() >= limits::CHART_FILES || depth > limits::CHART_DEPTH
         {

@@ -14,6 +14,9 @@ use crate::scratch::{self, Scratch};
 use crate::{limits, text};
 
 const POLL: Duration = Duration::from_millis(50);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
+/// The variables that lead Helm to the user's repositories and registry logins.
+const LOGIN_VARIABLES: [&str; 3] = ["HELM_CONFIG_HOME", "HELM_REGISTRY_CONFIG", "HELM_REPOSITORY_CONFIG"];
 /// Characters kept at each end of a long complaint.
 const COMPLAINT_ENDS: usize = 1_000;
 
@@ -25,6 +28,7 @@ static TPL_SOURCE: LazyLock<Regex> =
 pub struct Helm {
     program: OsString,
     timeout: Duration,
+    is_online: bool,
 }
 
 /// What Helm printed: its output, or its complaint about the chart.
@@ -32,7 +36,20 @@ pub type Verdict = Result<String, String>;
 
 impl Helm {
     pub fn from_environment(timeout: Duration) -> Self {
-        Self { program: std::env::var_os("HELM_BIN").filter(|path| !path.is_empty()).unwrap_or("helm".into()), timeout }
+        let program = std::env::var_os("HELM_BIN").filter(|path| !path.is_empty()).unwrap_or("helm".into());
+        Self { program, timeout, is_online: false }
+    }
+
+    /// The Helm for downloads. It has the user's logins, and keeps its cache in the scratch folder.
+    pub fn online(&self) -> Self {
+        Self { program: self.program.clone(), timeout: DOWNLOAD_TIMEOUT, is_online: true }
+    }
+
+    /// The namespace that Helm takes from the kubeconfig where `-n` is not given. No cluster is asked.
+    pub fn context_namespace(&self) -> Option<String> {
+        let mut command = Command::new(&self.program);
+        let output = command.args(["env", "HELM_NAMESPACE"]).env_remove("HELM_NAMESPACE").output().ok()?;
+        Some(text::decode(&output.stdout).trim().to_owned())
     }
 
     pub fn major_version(&self) -> Result<u8> {
@@ -41,7 +58,7 @@ impl Helm {
     }
 
     /// Fails only if Helm cannot run or passes a limit.
-    pub(super) fn run(&self, args: &[OsString], home: &Scratch) -> Result<Verdict> {
+    pub fn run(&self, args: &[OsString], home: &Scratch) -> Result<Verdict> {
         let _busy = scratch::in_use();
         let io = |error| Failure::wrap("cannot capture Helm's output", "check that TMPDIR has room")(error);
         let capture = || tempfile::tempfile_in(home.path()).map_err(io);
@@ -63,7 +80,8 @@ impl Helm {
                 Failure::new("interrupted", "run the command again")
             } else if started.elapsed() > self.timeout {
                 let message = format!("Helm did not finish within {} s", self.timeout.as_secs());
-                Failure::new(message, "look for a runaway loop in the templates, or raise --render-timeout")
+                let help = "look for a runaway loop in the templates, or raise --render-timeout";
+                Failure::new(message, if self.is_online { "check the network, and try again" } else { help })
             } else if written.iter().sum::<u64>() > limits::INPUT_BYTES as u64 {
                 Failure::limit(format!("Helm's output is larger than {} MiB", limits::INPUT_BYTES / limits::MIB))
             } else {
@@ -85,8 +103,11 @@ impl Helm {
         let mut command = Command::new(&self.program);
         let nowhere = home.path().join("none");
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"HELM_")) {
-            command.env_remove(name);
+            if !(self.is_online && LOGIN_VARIABLES.iter().any(|kept| name == *kept)) {
+                command.env_remove(name);
+            }
         }
+        command.envs(self.is_online.then(|| ("HELM_CACHE_HOME", home.path().join("cache"))));
         command
             .args(args)
             .env("KUBECONFIG", &nowhere)

@@ -11,6 +11,7 @@ mod output;
 mod overlay;
 mod recorder;
 mod renderer;
+mod supplement;
 pub mod template;
 #[cfg(test)]
 mod tests;
@@ -23,4 +24,5 @@ pub use helm::Helm;
 pub use instrument::Executed;
 pub use overlay::{Overlay, UserValues, ValuesFile};
 pub use renderer::{RenderOptions, Rendered, Renderer};
+pub use supplement::{Subchart, Supplement};
 pub use values::{ValuePath, Values};

@@ -20,7 +20,7 @@ fn renderer(files: &[(&str, &str)]) -> Renderer {
         api_versions: Vec::new(),
         user: UserValues::default(),
     };
-    let chart = Chart::load(folder.path(), "").unwrap();
+    let chart = Chart::load(folder.path(), "", &Default::default()).unwrap();
     Renderer::new(Helm::from_environment(Duration::from_secs(60)), chart, options).unwrap()
 }
 

@@ -10,6 +10,7 @@ pub mod listing;
 pub mod markdown;
 mod model;
 pub mod picture;
+mod repository;
 mod sarif;
 pub mod suggestion;
 pub mod table;

@@ -162,6 +162,10 @@ pub struct Changes {
     pub widenings: Vec<String>,
     /// What bears on the comparison, such as a base that does not render.
     pub notes: Vec<String>,
+    /// The charts that the change does not touch.
+    pub skipped: Vec<String>,
+    /// The change gives a reviewer nothing to look at.
+    pub quiet: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -259,7 +263,14 @@ impl Report {
         let outcome = ["Passed", "Failed", "Could not audit everything"][usize::from(self.exit_status(style))];
         let rendered = self.variants.iter().filter(|variant| variant.rendered).count();
         let upgrade = self.changes.as_ref().and_then(Changes::upgrade_verdict).unwrap_or_default();
-        format!("{outcome}: {} in {}.{upgrade}", parts.join(", "), text::count(rendered, "variant"))
+        let skipped = self.changes.as_ref().map_or(0, |changes| changes.skipped.len());
+        let untouched = format!("{} skipped", text::count(skipped, "unchanged chart"));
+        let checked = format!("{} in {}", parts.join(", "), text::count(rendered, "variant"));
+        match skipped {
+            0 => format!("{outcome}: {checked}.{upgrade}"),
+            _ if self.variants.is_empty() => format!("{outcome}: {untouched}."),
+            _ => format!("{outcome}: {checked}; {untouched}.{upgrade}"),
+        }
     }
 
     /// The notes, with what this style leaves unlisted.

@@ -55,7 +55,8 @@ fn result(entry: &Entry) -> Value {
             "artifactLocation": {"uri": url_path(&entry.location.file)},
             "region": {"startLine": entry.location.line.max(1)},
         }}],
-        "partialFingerprints": {"primaryLocationLineHash": entry.fingerprint},
+        // GitHub's upload works out `primaryLocationLineHash` itself, and warns of any other value there.
+        "partialFingerprints": {"helmRbac/v1": entry.fingerprint},
         "properties": {"severity": entry.severity, "fix": entry.fix.to_text()},
     });
     if let Some(change) = entry.change {

@@ -5,20 +5,20 @@ use assert_cmd::Command;
 use crate::support::git::Repository;
 use crate::support::grants::{CHART, READ_PODS, READ_SECRETS, cluster_role};
 use crate::support::{chart, helm};
-use crate::{RBAC, access, changes, diff, repository, said};
+use crate::{RBAC, access, changes, diff, diff_of, repository, said, text};
 
-const IGNORE: (&str, &str) = (".gitignore", "*.tgz\n");
+pub const IGNORE: (&str, &str) = (".gitignore", "*.tgz\n");
 
-fn depending_on(version: &str, repository: &str) -> String {
+pub fn depending_on(version: &str, repository: &str) -> String {
     format!("{CHART}dependencies: [{{name: part, alias: piece, version: {version}, repository: '{repository}'}}]\n")
 }
 
-fn part(version: &str) -> String {
+pub fn part(version: &str) -> String {
     format!("apiVersion: v2\nname: part\nversion: {version}\n")
 }
 
 /// Puts the package where `helm dependency build` would.
-fn vendor(repository: &Repository, version: &str, rule: &str) {
+pub fn vendor(repository: &Repository, version: &str, rule: &str) {
     let source = chart(&[
         ("Chart.yaml", &part(version)),
         ("templates/rbac.yaml", &cluster_role("'{{ .Chart.Name }}'", &[rule])),
@@ -63,15 +63,48 @@ fn a_dependency_may_come_or_go() {
 }
 
 #[test]
-fn a_local_dependency_is_taken_from_the_base_commit() {
+fn each_side_has_its_own_local_dependency_whatever_was_built() {
     let repository = repository(&[
         IGNORE,
         ("app/Chart.yaml", &depending_on("1.0.0", "file://../part")),
         ("part/Chart.yaml", &part("1.0.0")),
         ("part/templates/rbac.yaml", &cluster_role("piece", &[READ_PODS])),
     ]);
-    vendor(&repository, "1.0.0", READ_SECRETS);
-    let (status, report) = diff(&repository, &["app"]);
-    assert_eq!((status, changes(&report)), (1, vec!["new secret-read".to_owned()]));
-    assert!(access(&report).contains(&"default/app -get pods".to_owned()));
+    repository.write(&[("part/templates/rbac.yaml", &cluster_role("piece", &[READ_SECRETS]))]);
+    for is_built in [false, true] {
+        if is_built {
+            vendor(&repository, "1.0.0", READ_PODS);
+        }
+        let (status, report) = diff(&repository, &["app"]);
+        assert_eq!((status, changes(&report)), (1, vec!["new secret-read".to_owned()]));
+        assert!(access(&report).contains(&"default/app -get pods".to_owned()));
+    }
+}
+
+#[test]
+fn the_same_version_from_elsewhere_is_another_dependency() {
+    for (url, is_committed, note) in
+        [("oci://example.org", false, "another repository"), ("oci://example.com", true, "newly committed")]
+    {
+        let repository = repository(&[IGNORE, ("app/Chart.yaml", &depending_on("1.0.0", "oci://example.com"))]);
+        vendor(&repository, "1.0.0", READ_SECRETS);
+        repository.write(&[("app/Chart.yaml", &depending_on("1.0.0", url))]);
+        if is_committed {
+            repository.git(&["add", "--force", "app/charts"]);
+        }
+        let (status, report) = diff(&repository, &["app"]);
+        assert_eq!((status, changes(&report)), (1, vec!["new secret-read".to_owned()]));
+        assert!(said(&report, "notes").contains(note), "{report:#}");
+    }
+}
+
+#[test]
+fn a_local_dependency_can_neither_loop_nor_leave_the_repository() {
+    let outside = chart(&[("Chart.yaml", &part("1.0.0"))]);
+    for (url, problem) in
+        [("file://.".to_owned(), "nest too deep"), (format!("file://{}", outside.path().display()), "leads outside")]
+    {
+        let (status, report) = diff_of(&[], &[("app/Chart.yaml", &depending_on("1.0.0", &url))]);
+        assert!(status == 2 && text(&report["errors"][0]["message"]).contains(problem), "{report:#}");
+    }
 }

@@ -121,6 +121,16 @@ fn a_shallow_clone_is_told_what_to_fetch_and_that_works() {
 }
 
 #[test]
+fn a_branch_that_only_the_remote_has_is_found_by_any_of_its_names() {
+    let clone = repository(&[]).shallow_clone(&[]);
+    clone.git(&["branch", "--move", "main", "topic"]);
+    clone.write(&[(RBAC, &wide())]);
+    for name in ["main", "refs/heads/main", "origin/main"] {
+        assert_eq!(json_report(helm_rbac().current_dir(clone.path()).args(["diff", "app", "--base", name])).0, 1);
+    }
+}
+
+#[test]
 fn bad_input_is_a_clear_error() {
     let repository = repository(&[]);
     let at = |args: &[&str]| complaint(repository.path(), args);

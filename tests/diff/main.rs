@@ -5,8 +5,12 @@ mod support;
 
 mod config;
 mod dependencies;
+mod deployments;
+mod fetch;
 mod git;
 mod meaning;
+mod servers;
+mod unchanged;
 
 use serde_json::Value;
 

@@ -1,11 +1,12 @@
 //! A throwaway git repository that no user setting reaches.
 
+use std::fs;
 use std::path::Path;
 
 use assert_cmd::Command;
 use tempfile::TempDir;
 
-use super::write_files;
+use super::{project_path, write_files};
 
 pub struct Repository(TempDir);
 
@@ -50,4 +51,16 @@ impl Repository {
         git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args);
         String::from_utf8_lossy(&git.assert().success().get_output().stdout).into_owned()
     }
+}
+
+/// What the plugin and the action need of this project, so that installing writes nothing into it.
+pub fn checkout() -> Repository {
+    let repository = Repository::with(&[]);
+    fs::create_dir(repository.path().join("scripts")).expect("a new folder");
+    let scripts = ["lib.sh", "install-binary", "run-action", "find-helm"].map(|name| format!("scripts/{name}"));
+    for file in scripts.iter().map(String::as_str).chain(["plugin.yaml", "Cargo.toml"]) {
+        fs::copy(project_path(file), repository.path().join(file)).expect("the file can be copied");
+    }
+    repository.commit(&[]);
+    repository
 }

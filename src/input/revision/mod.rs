@@ -1,8 +1,8 @@
 //! A chart as it was at a commit.
 
-pub mod dependencies;
+mod compare;
 mod git;
 pub mod snapshot;
 
-pub use git::Commit;
+pub use git::{Commit, is_committed};
 pub use snapshot::Snapshot;

@@ -55,6 +55,26 @@ impl Snapshot {
         join("", &folder.strip_prefix(&self.commit.root).ok()?.join(rest).to_string_lossy())
     }
 
+    /// The same without following a link, so that the base can follow its own.
+    pub fn as_written(&self, path: &Path) -> Option<String> {
+        let absolute = std::path::absolute(path).ok()?;
+        let below = absolute.strip_prefix(&self.commit.root).ok().and_then(|below| join("", &below.to_string_lossy()));
+        below.or_else(|| self.inside(path))
+    }
+
+    /// Whether the commit or the index has a file at or under a path of the work tree.
+    pub fn is_in_git(&self, path: &Path) -> bool {
+        let is_held = |path: String| self.commit.is_tracked_now(&path) || self.commit.under(&path).next().is_some();
+        [self.as_written(path), self.inside(path)].into_iter().flatten().any(is_held)
+    }
+
+    /// The path from the root of which this is the copy.
+    pub fn original_of(&self, copy: &Path) -> Option<String> {
+        let (folder, rest) = existing_part(copy);
+        let root = self.scratch.path().canonicalize().ok()?;
+        join("", &folder.strip_prefix(root).ok()?.join(rest).to_string_lossy())
+    }
+
     /// Where the copy of a path is, or would be.
     pub fn copy_of(&self, path: &str) -> PathBuf {
         self.scratch.path().join(path)
@@ -62,13 +82,13 @@ impl Snapshot {
 
     /// Copies what the base has at `path`, and gives the copy if there is one.
     pub fn extract(&mut self, path: &str) -> Result<Option<PathBuf>> {
-        self.extract_to(path, path)?;
+        self.copy_out(path)?;
         Ok(Some(self.copy_of(path)).filter(|copy| copy.exists()))
     }
 
     /// A link becomes a copy of what it points at, so that nothing in the scratch folder leads out of it.
-    pub fn extract_to(&mut self, path: &str, destination: &str) -> Result<()> {
-        let (mut queue, mut count) = (vec![(path.to_owned(), destination.to_owned(), 0)], 0);
+    fn copy_out(&mut self, path: &str) -> Result<()> {
+        let (mut queue, mut count) = (vec![(path.to_owned(), path.to_owned(), 0)], 0);
         while let Some((source, destination, links)) = queue.pop() {
             let Some(source) = self.resolve(&source)? else { continue };
             for file in self.commit.under(&source).map(str::to_owned).collect_vec() {
@@ -88,7 +108,7 @@ impl Snapshot {
     }
 
     /// The path with no link in it. None if a link leaves the repository or loops.
-    fn resolve(&mut self, path: &str) -> Result<Option<String>> {
+    pub fn resolve(&mut self, path: &str) -> Result<Option<String>> {
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
             let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);

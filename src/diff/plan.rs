@@ -1,0 +1,96 @@
+//! Works out the two sides of a diff before anything is rendered: the pairs, and the charts to skip.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::options::DiffOptions;
+use super::pairs::{self, Pair, Scope};
+use super::{unchanged, unpack};
+use crate::error::{Failure, Result};
+use crate::input::dependencies::{Declared, Dependency, Repositories, with_local_charts};
+use crate::input::revision::Snapshot;
+use crate::input::{Config, Input, Jobs, fetch};
+use crate::render::Chart;
+
+pub struct Plan {
+    /// Each with the base's config.
+    pub pairs: Vec<(Pair, Result<Config>)>,
+    pub skipped: Vec<Input>,
+    pub repositories: Repositories,
+}
+
+pub struct Planner<'a> {
+    pub head_jobs: &'a Jobs<'a>,
+    pub base_jobs: &'a Jobs<'a>,
+    pub options: &'a DiffOptions,
+}
+
+impl Planner<'_> {
+    pub fn against_commit(&self, paths: &[PathBuf], snapshot: &mut Snapshot) -> Result<Plan> {
+        let (mut scope, mut skipped) = (Scope::of(paths, snapshot)?, Vec::new());
+        let may_skip = !self.options.all && self.options.base.values.is_empty();
+        for head in std::mem::take(&mut scope.heads) {
+            let is_skipped = may_skip && unchanged::since_commit(self.head_jobs, &head, snapshot)?;
+            if is_skipped { &mut skipped } else { &mut scope.heads }.push(head);
+        }
+        let mut pairs = Vec::new();
+        for pair in scope.pairs(snapshot)? {
+            if let Some(Input::Chart { path, .. }) = &pair.base {
+                unpack::dependencies(path, snapshot)?;
+            }
+            let config = unpack::config(self.base_jobs, pair.base.as_ref(), pair.head.as_ref(), snapshot);
+            pairs.push((pair, config));
+        }
+        let may_download = self.head_jobs.downloads().is_some() && !pairs.is_empty();
+        let used = if may_download { unpack::all_dependencies(snapshot)? } else { Vec::new() };
+        Ok(Plan { pairs, skipped, repositories: Repositories::new(used, &self.options.allow_repository) })
+    }
+
+    /// The base is `--base-chart`, or else the head itself at another version or with other values.
+    pub fn against_files(&self, paths: &[PathBuf], version: Option<&str>) -> Result<Plan> {
+        let base = &self.options.base;
+        let base_paths = base.chart.as_ref().map_or(paths, std::slice::from_ref);
+        let base_version = base.version.as_deref().or(version.filter(|_| base_paths == paths));
+        let (heads, bases) = (self.inputs(paths, version)?, self.inputs(base_paths, base_version)?);
+        if base.chart.is_some() && paths.len() > 1 && heads.len() > 1 {
+            return Err(Failure::new("--base-chart goes with one INPUT", "pass the two folders that hold the charts"));
+        }
+        let used = bases.iter().filter(|_| self.head_jobs.downloads().is_some()).flat_map(dependencies_of).collect();
+        let repositories = Repositories::new(used, &self.options.allow_repository);
+        let mut plan = Plan { pairs: Vec::new(), skipped: Vec::new(), repositories };
+        let paired = match base.chart {
+            Some(_) => pairs::with_folder(heads, bases, [&paths[0], &base_paths[0]]),
+            None => heads.into_iter().zip(bases).map(|(head, base)| Pair::of(base, head)).collect(),
+        };
+        for pair in paired {
+            let is_same = |(head, base)| unchanged::between((self.head_jobs, head), (self.base_jobs, base));
+            if !self.options.all && pair.head.iter().zip(&pair.base).any(is_same) {
+                plan.skipped.extend(pair.head);
+            } else {
+                let around = Input::Manifests(base_paths.to_vec());
+                let config = self.base_jobs.config(pair.base.as_ref().unwrap_or(&around));
+                plan.pairs.push((pair, config));
+            }
+        }
+        Ok(plan)
+    }
+
+    fn inputs(&self, paths: &[PathBuf], version: Option<&str>) -> Result<Vec<Input>> {
+        let can_download = |path: &Path| self.head_jobs.downloads().is_some() && fetch::is_reference(path);
+        match paths.iter().find(|path| !path.exists() && *path != Path::new("-") && !can_download(path)) {
+            Some(path) => Err(pairs::no_input(path, "")),
+            None => self.head_jobs.inputs(paths, version),
+        }
+    }
+}
+
+fn dependencies_of(input: &Input) -> Vec<Dependency> {
+    match input {
+        Input::Chart { path, .. } if path.is_file() => Dependency::listed_in(&Chart::packed_file(path, "Chart.yaml")),
+        Input::Chart { path, .. } => {
+            with_local_charts(path, |_| ()).iter().flat_map(|chart| Declared::of(chart).dependencies).collect_vec()
+        }
+        Input::Manifests(_) => Vec::new(),
+    }
+}

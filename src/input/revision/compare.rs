@@ -1,0 +1,70 @@
+//! Whether the work tree still has what the commit had. It hashes files itself, since `git diff` would run filters.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use super::snapshot::{Snapshot, join};
+use crate::error::Result;
+use crate::text;
+
+impl Snapshot {
+    /// Whether a file or folder, and all that its links lead to, is as it was. A path that neither side has is. The files
+    /// that `is_built` names do not count, unless git tracks them.
+    pub fn is_unchanged(&mut self, path: &Path, is_built: impl Fn(&Path) -> bool) -> Result<bool> {
+        let (mut queue, mut seen) = (Vec::from_iter(self.as_written(path)), HashSet::new());
+        while let Some(written) = queue.pop() {
+            let now = self.commit.root.join(&written).canonicalize().ok().and_then(|real| self.inside(&real));
+            let before = self.resolve(&written)?;
+            let submodule = before.as_ref().and_then(|path| self.commit.has_same_submodule(path));
+            let before = before.filter(|path| submodule.is_some() || self.commit.under(path).next().is_some());
+            if before != now || submodule == Some(false) {
+                return Ok(false);
+            }
+            let Some(real) = now.filter(|real| submodule.is_none() && seen.insert(real.clone())) else { continue };
+            match self.links_if_same(&real, &is_built) {
+                Some(links) => queue.extend(links),
+                None => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+
+    /// The links at or under a path, if every entry there is the commit's and none is gone.
+    fn links_if_same(&self, path: &str, is_built: impl Fn(&Path) -> bool) -> Option<Vec<String>> {
+        let (commit, mut links, mut found) = (&self.commit, Vec::new(), 0);
+        let start = commit.root.join(path);
+        let mut walk =
+            WalkDir::new(start.components().as_path()).into_iter().filter_entry(|it| it.file_name() != ".git");
+        while let Some(entry) = walk.next() {
+            let entry = entry.ok()?;
+            let file = join("", entry.path().strip_prefix(&commit.root).ok()?.to_str()?)?;
+            if entry.file_type().is_dir() {
+                match commit.has_same_submodule(&file) {
+                    Some(true) => walk.skip_current_dir(),
+                    Some(false) => return None,
+                    None => {}
+                }
+            } else if let Some(held) = commit.files.get(&file) {
+                let content = if entry.path_is_symlink() {
+                    entry.path().read_link().ok()?.into_os_string().into_encoded_bytes()
+                } else {
+                    text::read_file(entry.path()).ok()?
+                };
+                // On Windows, git checks text out with other line ends than it stores.
+                let is_same = held.holds(&content) || (cfg!(windows) && held.holds(&with_line_feeds(&content)));
+                (is_same && held.is_link == entry.path_is_symlink()).then_some(())?;
+                found += 1;
+                links.extend(held.is_link.then_some(file));
+            } else if commit.is_tracked_now(&file) || !is_built(entry.path()) {
+                return None;
+            }
+        }
+        (found == commit.under(path).count()).then_some(links)
+    }
+}
+
+fn with_line_feeds(content: &[u8]) -> Vec<u8> {
+    String::from_utf8_lossy(content).replace("\r\n", "\n").into_bytes()
+}
