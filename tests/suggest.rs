@@ -258,3 +258,52 @@ fn helm_4_reads_what_it_uninstalls() {
         assert!(all.contains(&format!("apps: {verbs} configmaps a")), "{all:#?}");
     }
 }
+
+/// A name that changes with the revision, an object that only an upgrade has, and a binding that precedes its role.
+const CHANGING: &str = r#"
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: "settings-{{ .Release.Revision }}"}
+{{- if .Release.IsUpgrade }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: upgraded}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: early, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: reader}
+subjects: [{kind: Group, name: viewers}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: reader}
+rules: [{apiGroups: [""], resources: [pods], verbs: [list]}]
+"#;
+
+#[test]
+fn audit_and_suggest_agree_on_later_revisions_and_early_bindings() {
+    let folder = chart(&[("templates/all.yaml", CHANGING)]);
+    let input = [folder.path().to_str().unwrap(), "-n", "apps", "--matrix", "none"];
+    let lacking = |rbac: &str| {
+        let with = tempfile::NamedTempFile::with_suffix(".yaml").unwrap();
+        std::fs::write(&with, rbac).unwrap();
+        let flags = ["--installer", "ci/deployer", "--helm-version", "3", "--with", with.path().to_str().unwrap()];
+        let (_, report) = audit_json(input[0], &[&input[1..], &flags].concat());
+        let found = findings(&report, "missing-permission");
+        let permissions = found.iter().flat_map(|finding| finding["permissions"].as_array().unwrap());
+        permissions.map(|it| format!("{} {}", text(it, "verb"), text(it, "resource"))).sorted().dedup().collect_vec()
+    };
+    let (enough, _) = for_deployer(&input, &[]);
+    assert_eq!(lacking(&enough), [""; 0]);
+    assert_eq!(lacking(&enough.replace(", bind]", "]")), ["bind roles"]);
+    let without = |resource: &str| enough.replace(resource, "others");
+    assert!(lacking(&without("serviceaccounts")).contains(&"create serviceaccounts".to_owned()));
+    let for_first_revision = ["create configmaps", "get,patch,delete configmaps settings-1"];
+    let pinned = without("configmaps") + &grant("ci/deployer", Some("apps"), &for_first_revision);
+    assert_eq!(lacking(&pinned), ["delete configmaps", "get configmaps", "patch configmaps"]);
+    // By the time of an upgrade, the role is there.
+    assert!(!for_deployer(&input, &["--operations", "upgrade"]).0.contains("bind]"));
+}

@@ -3,6 +3,7 @@
 pub mod escalation;
 mod external_users;
 mod hook_phase;
+mod installer;
 mod links;
 mod pattern;
 mod permission_set;

@@ -41,6 +41,8 @@ pub enum Purpose {
     GrantRole,
     /// The escalation check on the write of a binding.
     GrantBinding,
+    /// The same check on a binding whose role is not there yet.
+    BindAbsentRole,
     /// Helm 4 waits by watching a whole kind.
     Watch,
     /// Helm asks this only once another version of the chart adds or drops an object.
@@ -70,6 +72,7 @@ impl fmt::Display for Purpose {
             Self::Apply => "to apply the chart's objects",
             Self::GrantRole => "to write a role, since the API server lets nobody grant what they do not hold",
             Self::GrantBinding => "to write a binding, since the API server lets nobody grant what they do not hold",
+            Self::BindAbsentRole => "to write a binding before its role exists",
             Self::Watch => "for Helm 4's status watcher, which reads the whole kind and cannot be pinned by name",
             Self::LaterVersion => "when a later version adds or drops an object",
             Self::Source(usage) => return usage.fmt(f),
@@ -127,7 +130,7 @@ impl Need {
 
     /// Whether the escalation check asks this, on the write of a role or binding.
     pub fn is_for_granting(&self) -> bool {
-        matches!(self.purpose, Purpose::GrantRole | Purpose::GrantBinding)
+        matches!(self.purpose, Purpose::GrantRole | Purpose::GrantBinding | Purpose::BindAbsentRole)
     }
 
     /// How the program's Go source shows this need, if that is where it comes from.

@@ -9,7 +9,7 @@ use crate::analysis::{HookPhase, Identity, ReleaseAnalysis};
 use crate::audit::Job;
 use crate::error::Result;
 use crate::manifest::{Event, ObjectRef, Owner, Release, parse_stream};
-use crate::needs::helm::{self, HelmRun, Operation, Planner, Revision};
+use crate::needs::helm::{self, HelmRun, Operation, Revision};
 use crate::needs::{Matching, Need, Refusal};
 use crate::rbac::{self, Account, Grant, Grants, Permission, Policy};
 use crate::survey::Survey;
@@ -93,9 +93,13 @@ impl<'a> SuggestionRequest<'a> {
         let mut required = RequiredPermissions::default();
         for variant in &self.variants {
             let mut needs = variant.identity.needs().filter_map(|need| self.adopt(need, variant)).collect_vec();
-            if variant.helm_runs().next().is_some() {
-                let next = job.target.next_revision(&self.survey.runs[variant.run].variant.overlay)?;
-                next.iter().for_each(|next| variant.allow_for(next, &mut needs));
+            // An installer's needs allow for the next revision already.
+            if !self.is_installer
+                && variant.helm_runs().next().is_some()
+                && let Some(next) = job.target.next_revision(&self.survey.runs[variant.run].variant.overlay)?
+            {
+                let (old, new) = (variant.analysis.revision(), next.revision());
+                helm::allow_for_next_revision(&mut needs, variant.helm_runs(), old, new);
             }
             self.grant(needs, variant, &mut required);
         }
@@ -143,7 +147,6 @@ impl<'a> SuggestionRequest<'a> {
         for need in needs.iter().filter(|need| !is_upkeep_of_old(need) && !need.is_met(&everybodys)) {
             let permissions = match need.alternatives.first() {
                 Some(instead) if need.is_for_granting() && wild_roles.contains(&need.object) => instead.clone(),
-                Some(bind) if variant.binds_too_early(need) => bind.clone(),
                 _ if need.is_for_granting() || self.is_installer => vec![need.permission.clone()],
                 _ => as_the_chart_has_it(need, grants),
             };
@@ -175,52 +178,6 @@ impl<'a> SuggestionRequest<'a> {
 impl AccountInVariant<'_> {
     fn helm_runs(&self) -> impl Iterator<Item = &HelmRun> {
         self.identity.helm_runs().filter(|run| run.is_on_this_release && run.operation != Operation::Read)
-    }
-
-    /// The server refuses a binding to a role that is not there yet, except to those who have `bind`.
-    fn binds_too_early(&self, need: &Need) -> bool {
-        let policy = &self.analysis.policy;
-        let binding =
-            need.object.as_ref().and_then(|id| policy.binding(id)).filter(|_| need.matching == Matching::Holding);
-        binding.and_then(|it| Some((&it.object, &policy.role(&it.role)?.object))).is_some_and(|(binding, role)| {
-            let Some(hook) = &binding.hook else {
-                return role
-                    .hook
-                    .as_ref()
-                    .is_some_and(|it| it.deleted_on_success || !it.events.contains(&Event::PreInstall));
-            };
-            hook.events.iter().any(|event| !HookPhase::Hook(binding, *event).has(role))
-        })
-    }
-
-    /// Adds what Helm asks on the way to the next revision and back, and unpins the names that change on that way.
-    fn allow_for(&self, next: &ReleaseAnalysis, needs: &mut Vec<Need>) {
-        let (old, new) = (self.analysis.revision(), next.revision());
-        for run in self.helm_runs() {
-            let planner = Planner { run, everything_changes: true };
-            let steps = match run.operation {
-                Operation::Upgrade if run.atomic => {
-                    planner.upgrade(old, new).into_iter().chain(planner.rollback(new, old)).collect()
-                }
-                Operation::Upgrade => planner.upgrade(old, new),
-                Operation::Rollback => planner.rollback(new, old),
-                Operation::Uninstall => planner.uninstall(new),
-                Operation::Install | Operation::Test | Operation::Read => Vec::new(),
-            };
-            needs.extend(steps.into_iter().flat_map(|step| step.needs).filter(|n| n.refusal != Refusal::Tolerated));
-        }
-        let only_in = |one: &Release, other: &Release| {
-            let alone = one.objects.iter().filter(|object| other.get(&object.id).is_none());
-            alone.map(|object| (object.location(), object.id.name.clone())).into_group_map()
-        };
-        let (before, after) = (only_in(old.release, new.release), only_in(new.release, old.release));
-        let renamed = before.iter().filter_map(|(line, names)| Some(names.iter().chain(after.get(line)?)));
-        let changing: HashSet<&String> = renamed.flatten().collect();
-        for need in needs {
-            for permission in need.alternatives.iter_mut().flatten().chain([&mut need.permission]) {
-                permission.name.take_if(|name| changing.contains(name));
-            }
-        }
     }
 }
 

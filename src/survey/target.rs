@@ -130,11 +130,15 @@ impl Target {
         let with = |lookups| {
             build(&options.release, renderer.namespace(overlay), &rendered.documents, lookups, renderer.values(overlay))
         };
-        let analysis = with(rendered.lookups.clone().unwrap_or_default())?;
+        let mut analysis = with(rendered.lookups.clone().unwrap_or_default())?;
         if rendered.lookups.is_none() && analysis.runs_helm_on_itself() {
-            with(renderer.lookups(overlay)?).map(Ok)
-        } else {
-            Ok(Ok(analysis))
+            analysis = with(renderer.lookups(overlay)?)?;
         }
+        if analysis.has_installer()
+            && let Some(next) = self.next_revision(overlay)?
+        {
+            analysis.allow_for_next_revision(next.revision());
+        }
+        Ok(Ok(analysis))
     }
 }

@@ -1,7 +1,9 @@
 //! What Helm asks of the API server, step by step and in its order.
 
 mod command;
+mod early_bindings;
 mod hooks;
+mod next_revision;
 mod plan;
 mod records;
 mod waiting;
@@ -9,6 +11,7 @@ mod waiting;
 use std::sync::LazyLock;
 
 pub use command::{HelmRun, NotARun, Operation, Wait};
+pub use next_revision::allow_for_next_revision;
 pub use plan::{Drift, Effect, Phase, Planner, Revision, Step};
 
 use super::{Derived, Gap, Need, Purpose};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::early_bindings::require_bind;
 use super::{HelmRun, Operation, Wait, install_rank, records, waiting};
 use crate::manifest::{Event, Known, Lookup, Object, Release};
 use crate::needs::granting::needs_to_write;
@@ -176,7 +177,7 @@ impl Planner<'_> {
         }
         steps.extend(self.hooks(old, Event::PostDelete));
         steps.push(Step::new(Phase::Record, records::closing(self.run, Operation::Uninstall), None));
-        steps
+        require_bind(steps, Some(old), old)
     }
 
     pub fn test(&self, revision: Revision) -> Vec<Step> {
@@ -187,7 +188,8 @@ impl Planner<'_> {
             let permission = Permission { resource: "pods/log".into(), ..Permission::on("get", pod) };
             self.run.need_for(pod, permission, "for --logs")
         }));
-        [Step::new(Phase::Record, needs, None)].into_iter().chain(self.hooks(revision, Event::Test)).collect()
+        let hooks = require_bind(self.hooks(revision, Event::Test), Some(revision), revision);
+        [Step::new(Phase::Record, needs, None)].into_iter().chain(hooks).collect()
     }
 
     pub fn read(&self, revision: Revision) -> Vec<Step> {
@@ -259,7 +261,7 @@ impl Planner<'_> {
         steps.push(Step::new(Phase::Wait, waits.collect(), None));
         steps.extend(self.hooks(new, after));
         steps.push(Step::new(Phase::Record, records::closing(self.run, operation), None));
-        steps
+        require_bind(steps, old, new)
     }
 
     /// A server-side create is a PATCH that is authorized twice, with the name. A POST carries no name.
