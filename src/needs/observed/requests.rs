@@ -26,6 +26,8 @@ pub struct Requests {
     /// A cluster's own controllers visit every namespace, so each is stored once.
     namespaces: HashSet<Arc<str>>,
     size: usize,
+    /// The logs have filled the room once, so no list grows past [`NAMES_PINNED`] any more.
+    is_crowded: bool,
 }
 
 #[derive(Debug)]
@@ -51,12 +53,26 @@ impl Requests {
         });
         self.size -= seen.names.len();
         seen.add(name);
+        seen.forget_names_past(if self.is_crowded { NAMES_PINNED } else { NAMES_KEPT });
         self.size += seen.names.len();
+        if self.size > limits::LOG_REQUESTS && !self.is_crowded {
+            self.make_room();
+        }
         if self.size > limits::LOG_REQUESTS {
             let help = "export only the requests of the chart's accounts; docs/audit-logs.md has the filters";
             return Err(Failure::new(format!("{location}: the logs hold too many distinct requests"), help));
         }
         Ok(())
+    }
+
+    /// A request whose names are forgotten needs a rule for any name, so this can make no chart pass.
+    fn make_room(&mut self) {
+        self.is_crowded = true;
+        for seen in self.by_account.values_mut().flat_map(BTreeMap::values_mut).flat_map(BTreeMap::values_mut) {
+            self.size -= seen.names.len();
+            seen.forget_names_past(NAMES_PINNED);
+            self.size += seen.names.len();
+        }
     }
 
     fn shared(&mut self, namespace: &str) -> Arc<str> {
@@ -87,8 +103,13 @@ impl Seen {
         match name {
             None => self.has_nameless = true,
             Some(name) if self.has_too_many_names || self.names.iter().any(|known| **known == name) => {}
-            Some(_) if self.names.len() == NAMES_KEPT => (self.names, self.has_too_many_names) = (Vec::new(), true),
             Some(name) => self.names.push(name.into()),
+        }
+    }
+
+    fn forget_names_past(&mut self, most: usize) {
+        if self.names.len() > most {
+            (self.names, self.has_too_many_names) = (Vec::new(), true);
         }
     }
 
@@ -108,5 +129,26 @@ impl Seen {
         } else {
             named.into_iter().map(need).collect()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_busy_cluster_loses_long_lists_of_names_and_no_request() {
+        let (mut requests, account) = (Requests::default(), Account::new("apps", "operator"));
+        let namespaces = limits::LOG_REQUESTS / 20;
+        let mut add = |namespace: usize, name: usize| {
+            let request = Permission::new("get", "", "pods").within(Some(&format!("n{namespace}")));
+            let request = request.named(Some(&name.to_string()));
+            requests.add(account.clone(), request, LogKind::Audit, &Location::default()).unwrap();
+        };
+        add(namespaces, 0);
+        itertools::iproduct!(0..namespaces, 0..20).for_each(|(namespace, name)| add(namespace, name));
+        let needs = requests.needs_of(&account);
+        assert_eq!(needs.len(), namespaces + 1);
+        assert_eq!(needs.iter().filter(|need| need.permission.name.is_some()).count(), 1);
     }
 }
