@@ -6,6 +6,9 @@ requestVerbs: [get, list, watch, create, update, patch, delete, deletecollection
 # Verbs that admission plugins and other components ask the authorizer about, now or in the past.
 specialVerbs: [approve, attest, bind, escalate, impersonate, proxy, redirect, sign, use]
 
+# Verbs whose `resources` are no resources: the kubelet asks for this one on the audience of a token.
+verbsOnAnyWord: [request-serviceaccounts-token-audience]
+
 # Words that are no verb of a built-in resource, each with the verb that does the job.
 mistakenVerbs:
   apply: patch

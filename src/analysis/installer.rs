@@ -3,8 +3,8 @@
 use std::mem;
 
 use super::{ReleaseAnalysis, Usage};
-use crate::needs::helm::{self, HelmRun, Operation, Revision};
 use crate::needs::Derived;
+use crate::needs::helm::{self, HelmRun, Operation, Revision};
 
 fn is_installer(usage: &Usage) -> bool {
     let changes_release = |run: &HelmRun| run.is_on_this_release && run.operation != Operation::Read;

@@ -120,6 +120,7 @@ impl Job {
             crate::admission::note(&analysis.release, &analysis.policy, &external.admission)
         };
         survey.notes.extend(analyses.first().and_then(unjudged));
+        survey.notes.extend(analyses.first().and_then(|analysis| analysis.release.catalog.version.note()));
         survey.notes.extend(external.observations.iter().flat_map(|observations| observations.notes.iter().cloned()));
     }
 

@@ -96,6 +96,11 @@ impl Catalog {
         versions::served(KubeVersion { minor })
     }
 
+    /// Whether the target version serves a built-in `group/version`.
+    pub fn serves(&self, api_version: Option<&str>) -> bool {
+        versions::served(self.version).iter().any(|served| Some(served.as_str()) == api_version)
+    }
+
     /// Whether the target version no longer has the resource.
     pub fn is_retired(&self, resource: &ApiResource) -> bool {
         resource.until.is_some_and(|last| last < self.version.minor)

@@ -10,7 +10,7 @@ use crate::analysis::{ExternalFacts, ReleaseAnalysis};
 use crate::checks;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::manifest::{Document, Lookups, Release};
+use crate::manifest::{Document, KubeVersion, Lookups, Release};
 use crate::render::{Overlay, Renderer, Values};
 
 pub enum Source {
@@ -95,16 +95,24 @@ impl Target {
     pub fn next_revision(&self, overlay: &Overlay) -> Result<Option<ReleaseAnalysis>> {
         let Some(renderer) = self.renderer() else { return Ok(None) };
         let build = |documents: Vec<Arc<Document>>| {
-            let release =
-                Release::new(&renderer.options.release, renderer.namespace(overlay), &documents, &self.cluster);
+            let release = self.release(&renderer.options.release, renderer.namespace(overlay), &documents, overlay);
             ReleaseAnalysis::new(release, renderer.values(overlay), self.external.clone())
         };
         renderer.next_revision(overlay)?.map(build).transpose()
     }
 
+    /// A chart is judged for the Kubernetes version that it is rendered for.
+    fn release(&self, name: &str, namespace: &str, documents: &[Arc<Document>], overlay: &Overlay) -> Release {
+        let rendered_for = self.renderer().and_then(|renderer| KubeVersion::parse(renderer.kube_version(overlay)));
+        let given = self.external.admission.server_minor.map(|minor| KubeVersion { minor });
+        let mut release = Release::new(name, namespace, documents, &self.cluster);
+        release.catalog.version = rendered_for.or(given).unwrap_or_default();
+        release
+    }
+
     fn analysis(&self, overlay: &Overlay) -> Result<Result<ReleaseAnalysis, String>> {
         let build = |name: &str, namespace: &str, documents: &[Arc<Document>], lookups: Lookups, values: Values| {
-            let mut release = Release::new(name, namespace, documents, &self.cluster);
+            let mut release = self.release(name, namespace, documents, overlay);
             release.lookups = lookups;
             ReleaseAnalysis::new(release, values, self.external.clone())
         };

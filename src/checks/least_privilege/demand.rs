@@ -123,7 +123,7 @@ fn for_granting<'a>(
 fn grants_nothing(permission: &Permission, catalog: &Catalog) -> bool {
     let resource = catalog.of_plural(&permission.api_group, permission.plural());
     let is_absent = match resource {
-        Some(resource) => resource.known == Known::Retired,
+        Some(resource) => catalog.is_retired(resource),
         None => !permission.is_url && !permission.has_wildcard() && Catalog::is_built_in_group(&permission.api_group),
     };
     is_absent || (permission.namespace.is_some() && !permission.works_under_role_binding(catalog))

@@ -11,6 +11,8 @@ use crate::rbac::{Account, Defect};
 
 pub fn findings(wiring: &Wiring) -> Vec<Finding> {
     let own = wiring.analysis.policy.defects.iter().filter(|defect| defect.object.owner == Owner::Release);
+    let catalog = &wiring.analysis.release.catalog;
+    let own = own.filter(|it| it.pointer != "/apiVersion" || !catalog.serves(it.object.body().text("/apiVersion")));
     let mut findings = Vec::new();
     for (_, defects) in &own.chunk_by(|defect| Arc::as_ptr(&defect.object)) {
         let defects = defects.collect_vec();

@@ -27,6 +27,7 @@ use crate::rbac::{Account, Binding, Grant, Rule, Subject};
 struct Facts {
     request_verbs: Vec<String>,
     special_verbs: Vec<String>,
+    verbs_on_any_word: Vec<String>,
     mistaken_verbs: HashMap<String, String>,
     roles_for_admins: Vec<String>,
     retired_role_words: Vec<String>,

@@ -28,6 +28,13 @@ impl KubeVersion {
     pub fn is_newer_than_catalog(self) -> bool {
         self > Self::NEWEST
     }
+
+    /// Says so where this version is past the catalogue, since silence would read as a pass.
+    pub fn note(self) -> Option<String> {
+        self.is_newer_than_catalog().then(|| {
+            format!("The API catalogue ends at Kubernetes {}, so what is new in {self} was not checked.", Self::NEWEST)
+        })
+    }
 }
 
 impl Default for KubeVersion {

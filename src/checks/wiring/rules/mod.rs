@@ -53,7 +53,8 @@ pub fn findings(wiring: &Wiring) -> Vec<Finding> {
         let catalog = &wiring.analysis.release.catalog;
         for source in &role.rules {
             let rule = &source.rule;
-            let mistakes = [resources::mistakes(catalog, rule), verbs::mistakes(rule), pins::mistakes(&review, rule)];
+            let mistakes =
+                [resources::mistakes(catalog, rule), verbs::mistakes(catalog, rule), pins::mistakes(&review, rule)];
             findings.extend(review.finding(mistakes.into_iter().flatten().map(|mistake| (&**source, mistake))));
         }
         findings.extend(review.finding(scope::mistakes(&review)));

@@ -17,7 +17,9 @@ pub(super) fn mistakes(review: &Review, rule: &Rule) -> Vec<RuleMistake> {
         let rule = narrowed(rule, group, written);
         // Where no object stands behind the resource, as with signers, a name may mean anything.
         let resource = catalog.of_plural(group, written.split('/').next().unwrap_or_default());
-        if let Some(resource) = resource.filter(|resource| !matches!(resource.known, Known::Retired | Known::Virtual)) {
+        if let Some(resource) =
+            resource.filter(|resource| resource.known != Known::Virtual && !catalog.is_retired(resource))
+        {
             mistakes.extend(pattern(&rule));
             mistakes.extend(pinned_create(review, &rule, resource));
             mistakes.extend(rule.resource_names.iter().filter_map(|name| drifted(review, &rule, resource, name)));

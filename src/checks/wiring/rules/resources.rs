@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{RuleMistake, narrowed};
+use super::{FACTS, RuleMistake, narrowed};
 use crate::finding::Severity;
 use crate::finding::detail::Mistake;
 use crate::manifest::{ApiResource, Catalog, Known};
@@ -15,6 +15,9 @@ use crate::text;
 const FINALIZERS: &str = "finalizers";
 
 pub(super) fn mistakes(catalog: &Catalog, rule: &Rule) -> Vec<RuleMistake> {
+    if rule.verbs.iter().all(|verb| FACTS.verbs_on_any_word.contains(verb)) {
+        return Vec::new();
+    }
     let lookup = Lookup { catalog, rule };
     let on_urls = rule.urls.iter().filter_map(|url| malformed_url(rule, url));
     // An empty name is how templates keep an optional rule valid.
@@ -40,7 +43,8 @@ struct Lookup<'a> {
 
 impl<'a> Lookup<'a> {
     fn live(&self) -> impl Iterator<Item = &'a Arc<ApiResource>> {
-        self.catalog.resources().filter(|resource| resource.known != Known::Retired)
+        let catalog = self.catalog;
+        catalog.resources().filter(|resource| !catalog.is_retired(resource))
     }
 
     fn is_listed(&self, resource: &ApiResource) -> bool {
@@ -53,6 +57,12 @@ impl<'a> Lookup<'a> {
         group != "*" && (!is_possible || Catalog::is_built_in_group(group))
     }
 
+    /// Whether the catalogue has all that the target version serves in the rule's groups.
+    fn knows_every_name(&self) -> bool {
+        !self.catalog.version.is_newer_than_catalog()
+            || !self.rule.api_groups.iter().any(|group| Catalog::is_built_in_group(group))
+    }
+
     fn mistake(&self, written: &str) -> Option<RuleMistake> {
         let (plural, subresource) = written.split_once('/').map_or((written, None), |(p, s)| (p, Some(s)));
         if written.contains('*') {
@@ -61,7 +71,7 @@ impl<'a> Lookup<'a> {
         }
         let groups = &self.rule.api_groups;
         let listed = groups.iter().filter_map(|group| self.catalog.of_plural(group, plural)).collect_vec();
-        let found = listed.iter().copied().find(|resource| resource.known != Known::Retired);
+        let found = listed.iter().copied().find(|resource| !self.catalog.is_retired(resource));
         if let Some(resource) = found.or_else(|| self.live().find(|r| r.plural == plural && self.is_listed(r))) {
             return self.misspelt_subresource(resource, subresource?);
         }
@@ -82,7 +92,7 @@ impl<'a> Lookup<'a> {
             // A later Kubernetes may add it.
             let what = Mistake::UnknownResource { written: plural.to_owned(), groups: groups.clone() };
             let unknown = RuleMistake::new(what, Rule::default()).rated(Severity::Low);
-            self.bogus_group(written).unwrap_or(unknown)
+            self.bogus_group(written).or(self.knows_every_name().then_some(unknown))?
         } else {
             return None;
         };
@@ -128,6 +138,9 @@ impl<'a> Lookup<'a> {
         if let Some(resource) = listed.iter().copied().find(is_other_name) {
             return Some((resource, Severity::High));
         }
+        if !self.knows_every_name() {
+            return None;
+        }
         if !is_closed {
             let resource = nearest(listed).filter(|resource| strsim::osa_distance(lower, &resource.plural) == 1)?;
             // Sibling kinds can differ in one letter, as `vmagents` and `vlagents` do.
@@ -141,7 +154,7 @@ impl<'a> Lookup<'a> {
 
     fn misspelt_subresource(&self, resource: &ApiResource, written: &str) -> Option<RuleMistake> {
         let known = resource.subresources.iter().map(String::as_str).chain([FINALIZERS]);
-        let meant = text::nearest(written, known).filter(|meant| *meant != written)?;
+        let meant = text::nearest(written, known).filter(|meant| *meant != written && self.knows_every_name())?;
         let plural = &resource.plural;
         let meant = format!("{plural}/{meant}");
         let rule = narrowed(self.rule, &resource.group, &meant);

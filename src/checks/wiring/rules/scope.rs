@@ -27,7 +27,7 @@ pub(super) fn mistakes<'a>(review: &Review<'a>) -> Vec<(&'a RoleRule, RuleMistak
 fn dead_parts(review: &Review, rule: &Rule) -> Vec<Rule> {
     let catalog = &review.wiring.analysis.release.catalog;
     let on_resource = |(group, resource): (&String, &String)| {
-        catalog.of_plural(group, resource.split('/').next()?).filter(|resource| resource.known != Known::Retired)?;
+        catalog.of_plural(group, resource.split('/').next()?).filter(|resource| !catalog.is_retired(resource))?;
         // One working verb is enough: `get, list, watch` on namespaces does let a program read its own.
         let works = |verb: &String| Permission::new(verb, group, resource).works_under_role_binding(catalog);
         (!rule.verbs.iter().any(works)).then(|| narrowed(rule, group, resource))

@@ -6,9 +6,13 @@ use crate::manifest::Catalog;
 use crate::rbac::Rule;
 use crate::text;
 
-pub(super) fn mistakes(rule: &Rule) -> Vec<RuleMistake> {
+pub(super) fn mistakes(catalog: &Catalog, rule: &Rule) -> Vec<RuleMistake> {
     let mistake = |written: &String| {
         let meant = meant_verb(rule, written)?;
+        // A version that we do not know may have a new verb, but none with a capital or a comma.
+        if catalog.version.is_newer_than_catalog() && written.chars().all(|c| c.is_ascii_lowercase()) {
+            return None;
+        }
         let what = Mistake::Verb { written: written.clone(), meant };
         Some(RuleMistake::new(what, Rule { verbs: vec![meant.to_owned()], ..rule.clone() }))
     };
