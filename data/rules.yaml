@@ -9,7 +9,8 @@ missing-permission:
   explanation: >-
     The API server would answer a request of this account with a 403. The message says who asks, what for, and whether
     the refusal fails, hangs or passes in silence. A hook has only the grants that exist when it runs. The finding is
-    `medium` where the resource's plural is a guess, and `info` where the values hand RBAC to the user or the account is
+    `medium` where the resource's plural is a guess or only the chart's shape suggests the need,
+    and `info` where the values hand RBAC to the user or the account is
     bound to a role that is not in the input.
   remedy: Add the rule to a role that is bound to the account.
 

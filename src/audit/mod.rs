@@ -1,6 +1,7 @@
 //! One input, start to finish: its variants rendered and checked, and the findings triaged.
 
 mod explore;
+mod modes;
 mod transitions;
 
 use std::fmt::Display;
@@ -128,6 +129,7 @@ impl Job {
     pub fn rate(&self, survey: &Survey, mut further: Vec<(usize, Finding)>) -> Result<Vec<Occurrence>> {
         let (indices, analyses): (Vec<usize>, Vec<&ReleaseAnalysis>) = survey.real_runs().unzip();
         further.extend(checks::on_matrix(&analyses).into_iter().map(|(at, finding)| (indices[at], finding)));
+        further.extend(self.compare_modes(survey)?);
         further.extend(transitions::findings(survey));
         triage::rate(&self.target, survey, &self.declared.base, further)
     }

@@ -10,7 +10,7 @@ use crate::finding::detail::Missing;
 use crate::finding::{Cause, Finding, Mitigation, RequestKind, RuleId, Scope};
 use crate::manifest::{Location, ObjectRef};
 use crate::needs::{Need, Purpose, Refusal};
-use crate::rbac::{Account, Subject};
+use crate::rbac::{Account, Permission, Subject};
 
 pub fn tokens(analysis: &ReleaseAnalysis) -> Vec<Finding> {
     let finding = |usage: &Usage| {
@@ -147,12 +147,21 @@ fn finding(analysis: &ReleaseAnalysis, identity: &Identity, repair: &Repair, unm
 }
 
 fn mitigations(analysis: &ReleaseAnalysis, account: &Account, unmet: &[Unmet]) -> impl Iterator<Item = Mitigation> {
-    let outside = analysis.policy.bindings_reaching(account).find(|binding| {
-        let is_in_scope =
-            |it: &Unmet| binding.namespace().is_none() || binding.namespace() == it.need.permission.authorized_in();
-        unmet.iter().all(is_in_scope) && analysis.is_outside_role(&binding.role)
-    });
     let guessed = unmet.iter().all(|it| it.need.guessed).then_some(Mitigation::GuessedResource);
+    let lacked = unmet.iter().map(|it| &it.need.permission).collect_vec();
+    guessed.into_iter().chain(supplied_elsewhere(analysis, account, &lacked))
+}
+
+/// The signs that something outside the input gives the account what it lacks.
+pub(super) fn supplied_elsewhere(
+    analysis: &ReleaseAnalysis,
+    account: &Account,
+    lacked: &[&Permission],
+) -> Vec<Mitigation> {
+    let outside = analysis.policy.bindings_reaching(account).find(|binding| {
+        let is_in_scope = |it: &&Permission| binding.namespace().is_none() || binding.namespace() == it.authorized_in();
+        lacked.iter().all(is_in_scope) && analysis.is_outside_role(&binding.role)
+    });
     let supplied = analysis.value_leaving_to_user(account).map(Mitigation::SuppliedAccount);
-    guessed.into_iter().chain(outside.map(|binding| Mitigation::NotInInput(binding.role.clone()))).chain(supplied)
+    outside.map(|binding| Mitigation::NotInInput(binding.role.clone())).into_iter().chain(supplied).collect()
 }

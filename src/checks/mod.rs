@@ -2,6 +2,7 @@
 
 mod admission;
 mod excess;
+mod inferred;
 mod least_privilege;
 mod missing;
 pub mod suppression;
@@ -9,6 +10,7 @@ pub mod upgrade;
 mod wiring;
 
 pub use excess::asker_of;
+pub use inferred::{Mode, Modes, has_unread_crd};
 pub use least_privilege::paths::findings as escalation_paths;
 
 use itertools::Itertools;
@@ -31,6 +33,8 @@ enum Run {
     Pod(fn(&PodReview) -> Vec<Finding>),
     /// Every variant that rendered. Each finding comes with the index of a variant that shows it.
     Matrix(fn(&[&ReleaseAnalysis]) -> Vec<(usize, Finding)>),
+    /// Each finding comes with its run.
+    Modes(fn(&Modes) -> Vec<(usize, Finding)>),
     Upgrade(fn(&Simulation) -> Option<Finding>),
     Suppression(fn(&SuppressionUse) -> Option<Finding>),
 }
@@ -40,6 +44,9 @@ const CHECKS: &[(&[RuleId], Run)] = {
     use RuleId::*;
     &[
         (&[MissingPermission], Run::Variant(missing::permissions)),
+        (&[MissingPermission], Run::Variant(inferred::watched::findings)),
+        (&[MissingPermission], Run::Variant(inferred::finalizers::findings)),
+        (&[MissingPermission], Run::Modes(inferred::across_modes)),
         (&[MissingToken], Run::Variant(missing::tokens)),
         (&[MissingAccount], Run::Wiring(wiring::accounts::findings)),
         (&[DanglingBinding], Run::Wiring(wiring::bindings::findings)),
@@ -91,7 +98,7 @@ pub fn on_variant(analysis: &ReleaseAnalysis) -> Vec<Finding> {
             Run::AfterWiring(check) => check(&wiring, &findings),
             Run::Cluster(check) => check(&cluster),
             Run::Pod(check) => pods.iter().flat_map(check).collect(),
-            Run::Matrix(_) | Run::Upgrade(_) | Run::Suppression(_) => continue,
+            Run::Matrix(_) | Run::Modes(_) | Run::Upgrade(_) | Run::Suppression(_) => continue,
         };
         debug_assert!(found.iter().all(|finding| rules.contains(&finding.rule)), "the row of {rules:?} lacks a rule");
         findings.extend(found);
@@ -101,6 +108,10 @@ pub fn on_variant(analysis: &ReleaseAnalysis) -> Vec<Finding> {
 
 pub fn on_matrix(analyses: &[&ReleaseAnalysis]) -> Vec<(usize, Finding)> {
     CHECKS.iter().flat_map(|(_, run)| if let Run::Matrix(check) = run { check(analyses) } else { Vec::new() }).collect()
+}
+
+pub fn on_modes(modes: &Modes) -> Vec<(usize, Finding)> {
+    CHECKS.iter().flat_map(|(_, run)| if let Run::Modes(check) = run { check(modes) } else { Vec::new() }).collect()
 }
 
 pub fn on_upgrade(simulation: &Simulation) -> Vec<Finding> {

@@ -8,7 +8,7 @@ use super::counterpart::{Counterparts, moved};
 use crate::analysis::escalation::{Network, Place};
 use crate::analysis::{Identity, PermissionSet};
 use crate::checks::asker_of;
-use crate::finding::detail::Excess;
+use crate::finding::detail::{Excess, Sign};
 use crate::finding::risks::Holder;
 use crate::finding::{Cause, Detail, Finding, Mitigation, RuleId, Severity, Subject};
 use crate::manifest::{ObjectRef, Workload};
@@ -29,7 +29,8 @@ pub fn assign(sides: &Counterparts, before: &[&Occurrence], now: &mut [Occurrenc
         let bases = bases.collect_vec();
         for occurrence in found {
             let histories = bases.iter().map(|base| base.history(occurrence)).collect_vec();
-            let order = [History::Existing, History::Regression, History::New, History::NewWithItsNeed];
+            let order =
+                [History::Existing, History::Regression, History::NewEvidence, History::New, History::NewWithItsNeed];
             occurrence.history = match order.into_iter().find(|history| histories.contains(history)) {
                 Some(History::Regression) if !is_in_use => Some(History::New),
                 history => history,
@@ -93,11 +94,22 @@ impl<'a> SubjectAtBase<'a> {
             History::Existing
         } else if matches!(finding.rule, RuleId::MissingAccount | RuleId::MissingToken) && self.pod_worked(finding) {
             History::Regression
+        } else if self.has_gained_evidence(finding) {
+            History::NewEvidence
         } else if finding.needed_by().is_some() && !self.needed_all(&permissions) {
             History::NewWithItsNeed
         } else {
             History::New
         }
+    }
+
+    /// Exploration may point a pod at a namespace and leave alone the value that grants it there, so that sign is weaker.
+    fn has_gained_evidence(&self, finding: &Finding) -> bool {
+        let Detail::Inferred(detail) = &finding.detail else { return false };
+        let is_explored = self.sides.this.survey.runs[self.sides.this.run].variant.provenance.is_explored();
+        let was_held = || finding.permissions.iter().any(|permission| self.held.covers(permission));
+        self.account().is_some()
+            && (!is_explored || !matches!(detail.sign, Sign::WatchedNamespace { .. }) || was_held())
     }
 
     /// Some risks take two grants, so the same permissions can be worse than they were.

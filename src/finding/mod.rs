@@ -84,6 +84,8 @@ pub enum Mitigation {
     Needed { asker: String, rest: Severity },
     /// The resource's plural and scope are a guess, for want of its CRD.
     GuessedResource,
+    /// Only the shape of the chart suggests the need. Nothing shows the request itself.
+    Inferred,
     /// This object would settle the matter, and the input does not have it.
     NotInInput(ObjectRef),
     /// This value names an account that the chart leaves to its user.

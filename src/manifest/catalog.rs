@@ -44,6 +44,13 @@ pub struct ApiResource {
     pub known: Known,
 }
 
+impl ApiResource {
+    /// Whether a CRD in the input defines it.
+    pub fn is_defined(&self) -> bool {
+        self.known == Known::Defined
+    }
+}
+
 #[derive(Debug, Default)]
 struct Table {
     rows: Vec<Arc<ApiResource>>,

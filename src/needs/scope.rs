@@ -109,14 +109,27 @@ fn namespaces_in(list: &str) -> Vec<String> {
     if items.iter().all(is_namespace) { items.into_iter().map(str::to_owned).collect() } else { Vec::new() }
 }
 
+/// `scope.enabled` says what `scope` would.
+fn telling_key(path: &ValuePath) -> String {
+    if path.last() == "enabled" { path.parent().last().to_owned() } else { path.last().to_owned() }
+}
+
+/// Whether a value chooses between the whole cluster and namespaces.
+pub fn is_switch(path: &ValuePath) -> bool {
+    FACTS.confined_when_true.has(&telling_key(path)) || FACTS.confined_when_false.has(&telling_key(path))
+}
+
+/// Whether a value lists the namespaces to watch, or names a scope.
+pub fn is_namespace_list(path: &ValuePath) -> bool {
+    is_watch_setting(path.last()) || is_switch(path)
+}
+
 /// Each switch that confines the chart to namespaces, with the value that would not.
 pub fn confining_switches(values: &Values) -> Vec<(ValuePath, Value)> {
     let opposite = |(path, value): (ValuePath, &Value)| {
         let is_on = value.as_bool()?;
         let names = if is_on { &FACTS.confined_when_true } else { &FACTS.confined_when_false };
-        // `scope.enabled` says what `scope` would.
-        let name = if path.last() == "enabled" { path.parent() } else { path.clone() };
-        names.has(name.last()).then_some((path, Value::Bool(!is_on)))
+        names.has(&telling_key(&path)).then_some((path, Value::Bool(!is_on)))
     };
     values.leaves().into_iter().filter_map(opposite).collect()
 }

@@ -12,6 +12,8 @@ pub enum History {
     Regression,
     /// A new grant, for a need that is new too.
     NewWithItsNeed,
+    /// The chart suggests a need of an account that the base has, and that showed no such sign there.
+    NewEvidence,
 }
 
 pub fn raise(found: &mut [Occurrence]) {
@@ -25,6 +27,9 @@ pub fn raise(found: &mut [Occurrence]) {
                 if let Some(needed) = adjustments.iter().find(|it| it.reason == Reason::Needed) {
                     occurrence.adjust(Reason::NewNeed, needed.from);
                 }
+            }
+            Some(History::NewEvidence) if adjustments.iter().all(|it| it.reason == Reason::Inferred) => {
+                occurrence.adjust(Reason::NewEvidence, occurrence.finding.rating());
             }
             _ => {}
         }

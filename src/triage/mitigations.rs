@@ -17,6 +17,7 @@ pub fn lower_by_evidence(found: &mut [Occurrence]) {
                 }
                 Mitigation::Needed { rest, .. } => occurrence.lower(Reason::Needed, as_needed.max(*rest)),
                 Mitigation::GuessedResource => occurrence.lower(Reason::GuessedResource, Severity::Medium),
+                Mitigation::Inferred => occurrence.lower(Reason::Inferred, Severity::Medium),
                 Mitigation::NotInInput(id) => occurrence.lower(Reason::NotInInput(id.clone()), Severity::Info),
                 Mitigation::SuppliedAccount(_) => {}
             }

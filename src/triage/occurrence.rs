@@ -12,6 +12,7 @@ pub enum Reason {
     Needed,
     UncertainRoute,
     GuessedResource,
+    Inferred,
     NotInInput(ObjectRef),
     /// A wiring fault stops the pod or the install before any request is refused.
     FaultComesFirst,
@@ -29,6 +30,8 @@ pub enum Reason {
     Regression,
     /// The change brings the need along with the grant, so the need is no excuse.
     NewNeed,
+    /// The change brings the evidence for an inferred need.
+    NewEvidence,
     Config,
 }
 
@@ -39,6 +42,7 @@ impl Reason {
             Self::Needed => "needed",
             Self::UncertainRoute => "uncertain-route",
             Self::GuessedResource => "guessed-resource",
+            Self::Inferred => "inferred",
             Self::NotInInput(_) => "not-in-input",
             Self::FaultComesFirst => "fault-comes-first",
             Self::ToldByMissingPermission => "told-by-missing-permission",
@@ -48,6 +52,7 @@ impl Reason {
             Self::UserManaged(_) => "user-managed",
             Self::Regression => "regression",
             Self::NewNeed => "new-need",
+            Self::NewEvidence => "new-evidence",
             Self::Config => "config",
         }
     }

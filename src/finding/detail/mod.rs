@@ -2,6 +2,7 @@
 
 mod admission;
 mod excess;
+mod inferred;
 mod upgrade;
 mod wiring;
 
@@ -10,6 +11,7 @@ pub use admission::{
     WindowsAdmission,
 };
 pub use excess::{Excess, Power};
+pub use inferred::{Inferred, Sign};
 pub use upgrade::{Change, Recovery, Upgrade, WayOut};
 pub use wiring::{Mistake, SubjectProblem, Wiring};
 
@@ -66,4 +68,15 @@ macro_rules! details {
     };
 }
 
-details!(Missing, Wiring, Upgrade, Excess, PodAdmission, SccAdmission, PolicyAdmission, WindowsAdmission, Stale);
+details!(
+    Missing,
+    Inferred,
+    Wiring,
+    Upgrade,
+    Excess,
+    PodAdmission,
+    SccAdmission,
+    PolicyAdmission,
+    WindowsAdmission,
+    Stale
+);

@@ -49,6 +49,7 @@ fn explanation(reason: &Reason, rule: RuleId) -> Option<String> {
             format!("The values leave this to the user ({}), who must supply it.", text::short_list(values, 1))
         }
         Reason::Regression => "The base meets this need.".to_owned(),
+        Reason::NewEvidence => "The base shows no sign of this.".to_owned(),
         Reason::NewNeed => "The need comes with this change too, so the grant is rated by its reach.".to_owned(),
         _ => return None,
     })

@@ -4,6 +4,7 @@ mod escalation;
 mod excess;
 mod grant_fix;
 mod hooks;
+mod inferred;
 mod merged;
 mod missing;
 pub mod permissions;
@@ -86,6 +87,7 @@ impl Wording {
 pub fn of(finding: &Finding, analysis: &ReleaseAnalysis) -> Wording {
     let wording = match &finding.detail {
         Detail::Missing(detail) => missing::of(detail, finding, analysis),
+        Detail::Inferred(detail) => inferred::of(detail, finding, analysis),
         Detail::Wiring(detail) => wiring::of(detail, finding, analysis),
         Detail::Upgrade(detail) => upgrade::of(detail, finding),
         Detail::Excess(detail) => excess::of(detail, finding, analysis),
