@@ -76,7 +76,7 @@ impl<'a> Pod<'a> {
     }
 
     pub fn has(&self, pointer: &str) -> bool {
-        self.json.pointer(pointer).is_some()
+        self.json.at(pointer).is_some()
     }
 
     pub fn os(&self) -> Option<&str> {
@@ -136,7 +136,7 @@ impl<'a> Pod<'a> {
 impl<'a> Part<'a> {
     /// The field at a JSON pointer. Null is absent.
     pub fn get(&self, field: &str) -> Option<&'a Value> {
-        self.body.pointer(field).filter(|value| !value.is_null())
+        self.body.at(field).filter(|value| !value.is_null())
     }
 
     pub fn fault(&self, field: &str, what: impl Into<String>) -> Fault {

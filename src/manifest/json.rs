@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 pub trait Json {
+    /// As `Value::pointer`, which allocates twice for each step.
+    fn at(&self, pointer: &str) -> Option<&Value>;
     /// The string at a JSON pointer. Kubernetes treats an empty one as absent, and so does this.
     fn text(&self, pointer: &str) -> Option<&str>;
     fn flag(&self, pointer: &str) -> Option<bool>;
@@ -19,16 +21,26 @@ pub trait Json {
 }
 
 impl Json for Value {
+    fn at(&self, pointer: &str) -> Option<&Value> {
+        let Some(steps) = pointer.strip_prefix('/').filter(|steps| !steps.contains('~')) else {
+            return self.pointer(pointer);
+        };
+        steps.split('/').try_fold(self, |value, step| match value {
+            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+            other => other.get(step),
+        })
+    }
+
     fn text(&self, pointer: &str) -> Option<&str> {
-        self.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+        self.at(pointer)?.as_str().filter(|text| !text.is_empty())
     }
 
     fn flag(&self, pointer: &str) -> Option<bool> {
-        self.pointer(pointer)?.as_bool()
+        self.at(pointer)?.as_bool()
     }
 
     fn items(&self, pointer: &str) -> &[Value] {
-        self.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+        self.at(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
     fn texts(&self, pointer: &str) -> impl Iterator<Item = &str> {
@@ -36,7 +48,7 @@ impl Json for Value {
     }
 
     fn entries(&self, pointer: &str) -> impl Iterator<Item = (&String, &Value)> {
-        self.pointer(pointer).and_then(Value::as_object).into_iter().flatten()
+        self.at(pointer).and_then(Value::as_object).into_iter().flatten()
     }
 
     fn all_texts(&self) -> Vec<&str> {

@@ -53,7 +53,7 @@ impl Object {
             let kind = body.text("/kind")?;
             let stated = body.text("/metadata/namespace");
             let resource = catalog.of_kind(body.text("/apiVersion").unwrap_or_default(), kind, stated.is_some());
-            let name = match body.pointer("/metadata/name") {
+            let name = match body.at("/metadata/name") {
                 Some(Value::Number(number)) => number.to_string(),
                 _ => body.text("/metadata/name").or(body.text("/metadata/generateName")).unwrap_or_default().to_owned(),
             };
@@ -68,7 +68,7 @@ impl Object {
     }
 
     pub fn body(&self) -> &Value {
-        self.document.value.pointer(&self.prefix).unwrap_or(&Value::Null)
+        self.document.value.at(&self.prefix).unwrap_or(&Value::Null)
     }
 
     pub fn is(&self, group: &str, kind: &str) -> bool {

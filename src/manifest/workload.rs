@@ -24,7 +24,7 @@ impl Workload {
     }
 
     pub fn pod(&self) -> &Value {
-        self.object.body().pointer(self.pod_pointer).unwrap_or(&Value::Null)
+        self.object.body().at(self.pod_pointer).unwrap_or(&Value::Null)
     }
 
     pub fn spec(&self) -> &Value {

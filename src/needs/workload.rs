@@ -18,8 +18,8 @@ pub fn of_workload(
 ) -> Result<(Derived, Vec<HelmRun>)> {
     let (mut derived, mut runs) = (Derived::default(), Vec::new());
     for container in Container::all_of(revision.release, workload) {
-        let trace = shell::trace(&container)?;
-        derived.gaps.extend(trace.gaps);
+        let trace = shell::trace_once(&container)?;
+        derived.gaps.extend(trace.gaps.iter().cloned());
         for call in &trace.calls {
             match call.program.as_deref() {
                 Some("helm") => match HelmRun::in_container(call, &container) {

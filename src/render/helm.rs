@@ -113,8 +113,8 @@ impl Helm {
             .env("KUBECONFIG", &nowhere)
             .env("HELM_PLUGINS", &nowhere)
             .env_remove("KUBERNETES_SERVICE_HOST");
-        // A render is short, so collecting garbage only costs time.
-        command.env("GOGC", "off").env("GOMEMLIMIT", "384MiB");
+        // A render is short, so collecting garbage only costs time, until a large chart nears this limit.
+        command.env("GOGC", "off").env("GOMEMLIMIT", "176MiB");
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         command

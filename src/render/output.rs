@@ -1,5 +1,6 @@
 //! Helm's output to documents, each traced to its template. Variants share the documents that they have in common.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -60,22 +61,28 @@ impl Documents {
         marked: Option<&str>,
         chart: &Instrumented,
     ) -> Result<Arc<Document>, String> {
-        let is_crd = part.contains("kind: CustomResourceDefinition")
-            && crd_schemas::is_plainly_a_crd(&MARK.replace_all(part, ""));
-        let key =
-            (helm_path.to_owned(), if is_crd { crd_schemas::without(part).into_owned() } else { part.to_owned() });
+        // A file of `crds/` is the same in every render, so finding it costs less than cutting out its schemas.
+        let is_fixed = chart.by_helm_path.get(helm_path).is_some_and(|file| file.in_crds_folder);
+        let key = (helm_path.to_owned(), if is_fixed { part.to_owned() } else { without_schemas(part).into_owned() });
         if let Some(known) = self.cache().get(&key) {
             return Ok(known.clone());
         }
         let unlisted = || Arc::new(SourceFile { path: helm_path.into(), lines: Vec::new(), in_crds_folder: false });
         let file = chart.by_helm_path.get(helm_path).cloned().unwrap_or_else(unlisted);
-        let (stripped, marks) = strip_marks(marked.unwrap_or(&key.1), chart);
+        let text = if is_fixed { without_schemas(part) } else { Cow::from(&key.1) };
+        let (stripped, marks) = strip_marks(marked.unwrap_or(&text), chart);
         let path = file.path.clone();
         let origin = Origin::Template { file, marks, attachments: chart.attachments.clone() };
         let document = Document::parse(stripped, origin, &self.1)
             .map_err(|error| format!("{path} renders YAML that cannot be read: {error}"))?;
         Ok(self.cache().entry(key).or_insert(Arc::new(document)).clone())
     }
+}
+
+fn without_schemas(part: &str) -> Cow<'_, str> {
+    let is_crd =
+        part.contains("kind: CustomResourceDefinition") && crd_schemas::is_plainly_a_crd(&MARK.replace_all(part, ""));
+    if is_crd { crd_schemas::without(part) } else { part.into() }
 }
 
 fn strip_marks(marked: &str, chart: &Instrumented) -> (String, Vec<Mark>) {
