@@ -51,12 +51,17 @@ pub fn display_path(path: &Path) -> String {
     tidy.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// Whether a terminal, an editor or a CI log would act on this character, or turn the text around it.
+pub fn is_control(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Escapes what a terminal or a CI log would act on, keeping line breaks.
 pub fn printable(text: &str) -> String {
-    let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        if c != '\n' && acts(c) {
+        if c != '\n' && is_control(c) {
             out.extend(c.escape_default());
         } else {
             out.push(c);

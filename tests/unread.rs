@@ -57,6 +57,9 @@ fn evidence_that_fits_no_account_is_an_error() {
     assert_error(&folder, "audit charts/a --log role.yaml", "role.yaml holds no request");
     assert_error(&folder, "audit charts/a --app-role typo=role.yaml --matrix none", "the account `typo`");
     assert_error(&folder, "audit charts", ".helm-rbac.yaml:3: no variant has the account `gone`");
+    assert_error(&folder, "diff charts/b --base-chart charts/a", "the account `gone`");
+    assert_error(&folder, "diff charts/a --base-chart charts/b --app-role b=role.yaml", "the account `b`");
+    assert_eq!(run(&folder, "diff charts/a --base-chart charts/b --app-role a=role.yaml").0, 0);
 }
 
 #[test]
@@ -97,6 +100,7 @@ fn what_a_folder_holds_is_read_or_named() {
     assert!(notes.contains("the manifests in: manifests and role.yaml."), "{notes}");
     assert_eq!(run(&folder, "audit charts/b").1["notes"], json!([]));
     assert!(run(&folder, "audit charts/a").1["notes"].to_string().contains("examples/inner"));
+    assert!(run(&folder, "diff charts --base-chart charts").1.to_string().contains("examples/inner"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod explore;
 mod modes;
 mod transitions;
+mod witnesses;
 
 use std::fmt::Display;
 
@@ -15,7 +16,7 @@ use crate::error::{Failure, Result};
 use crate::finding::Finding;
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Provenance, Variant};
-use crate::survey::{Run, Survey, Target};
+use crate::survey::{Run, Secrets, Survey, Target};
 use crate::text;
 use crate::triage::{self, Merged, Occurrence};
 
@@ -42,15 +43,21 @@ pub fn no_such_account(wanted: impl Display, accounts: impl IntoIterator<Item = 
 impl Job {
     pub fn survey(&self) -> Result<Survey> {
         let runs = self.render(self.declared.variants.clone())?;
-        let mut survey = Survey::new(runs, self.declared.notes.clone(), Vec::new());
+        let mut survey = Survey::new(runs, self.declared.notes.clone(), Vec::new(), self.secrets());
         self.review_renders(&mut survey);
         self.explore(&mut survey)?;
         self.review_contents(&mut survey);
+        survey.redact_names();
         Ok(survey)
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        Secrets::new(&self.target, self.explore.iter().flat_map(|spec| spec.pin.clone()).collect())
     }
 
     pub fn render(&self, variants: Vec<Variant>) -> Result<Vec<Run>> {
         self.target.progress.inc_length(variants.len() as u64);
+        self.target.screen(variants.iter().filter(|it| it.provenance.is_explored()).map(|it| &it.overlay));
         let run = |variant: Variant| {
             let outcome = self.target.evaluate(&variant.overlay).map_err(|failure| Failure {
                 message: format!("{}, variant `{}`: {}", self.target.label, variant.name, failure.message),
@@ -140,7 +147,14 @@ impl Job {
         Audit { survey, findings }
     }
 
+    /// Explores through the screen, and once more without it if a real render does not bear it out.
     pub fn audit(&self) -> Result<Audit> {
+        self.target.screen.start();
+        let audit = self.audit_once()?;
+        if self.target.confirm(audit.witnesses())? { Ok(audit) } else { self.audit_once() }
+    }
+
+    fn audit_once(&self) -> Result<Audit> {
         let survey = self.survey()?;
         let occurrences = self.rate(&survey, Vec::new())?;
         Ok(self.conclude(survey, occurrences))

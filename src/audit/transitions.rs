@@ -35,13 +35,13 @@ pub fn findings(survey: &Survey) -> Vec<(usize, Finding)> {
     let states = (0..survey.runs.len()).filter_map(state).collect_vec();
     let of_state = |(index, state): (usize, &State)| {
         let pairs = nearest(state, &states[..index]).into_iter().flat_map(|other| [(other, state), (state, other)]);
-        pairs.flat_map(|(old, new)| simulate(old, new)).collect_vec()
+        pairs.flat_map(|(old, new)| simulate(survey, old, new)).collect_vec()
     };
     states.par_iter().enumerate().flat_map_iter(of_state).collect()
 }
 
-fn simulate(old: &State, new: &State) -> Vec<(usize, Finding)> {
-    let simulations = upgrade::to_new_values(old.analysis, new.analysis, || change(old.variant, new.variant));
+fn simulate(survey: &Survey, old: &State, new: &State) -> Vec<(usize, Finding)> {
+    let simulations = upgrade::to_new_values(old.analysis, new.analysis, || change(survey, old.variant, new.variant));
     let place = |finding: Finding| {
         let is_dropped = finding.object.as_ref().is_some_and(|id| new.analysis.release.get(id).is_none());
         (if is_dropped { old.run } else { new.run }, finding)
@@ -73,15 +73,17 @@ fn distance(a: &Variant, b: &Variant) -> Option<usize> {
     shares_files.then_some(changed + added + versions + a.files.len().abs_diff(b.files.len()))
 }
 
-fn change(old: &Variant, new: &Variant) -> Change {
-    let (from, to) = (settings(old), settings(new));
-    Change::Values { from: from.difference(&to).cloned().collect(), to: to.difference(&from).cloned().collect() }
+fn change(survey: &Survey, old: &Variant, new: &Variant) -> Change {
+    let (from, to) = (settings(survey, old), settings(survey, new));
+    let only = |these: &BTreeSet<(String, String)>, those| these.difference(those).map(|it| it.1.clone()).collect();
+    Change::Values { from: only(&from, &to), to: only(&to, &from) }
 }
 
-fn settings(variant: &Variant) -> BTreeSet<String> {
+/// Each setting as it is, and as a report shows it.
+fn settings(survey: &Survey, variant: &Variant) -> BTreeSet<(String, String)> {
     if variant.axes.is_empty() {
-        variant.overlay.args().into_iter().skip(1).step_by(2).collect()
+        variant.overlay.settings().into_iter().zip(survey.redacted(&variant.overlay).settings()).collect()
     } else {
-        variant.axes.iter().map(|(axis, state)| format!("{axis}={state}")).collect()
+        variant.axes.iter().map(|(axis, state)| format!("{axis}={state}")).map(|it| (it.clone(), it)).collect()
     }
 }

@@ -88,7 +88,7 @@ impl Shared {
             overlay: known.get(&essence(&variant.overlay)).map_or(&variant.overlay, |own| own).clone(),
             ..variant.clone()
         };
-        Ok(Survey::new(job.render(self.variants.iter().map(local).collect())?, own.notes, own.errors))
+        Ok(Survey::new(job.render(self.variants.iter().map(local).collect())?, own.notes, own.errors, job.secrets()))
     }
 
     /// The same for the base. Where it refuses a value that only the head knows, it is rendered without that value.

@@ -233,7 +233,7 @@ impl<'a> Jobs<'a> {
         let explore =
             ExploreSpec { max_renders: options.max_renders.or(spec.explore.max_renders), ..spec.explore.clone() };
         Ok(Some(Job {
-            command: [options.reproduction(&input.label(), &self.user), self.further_options.clone()].concat(),
+            command: [options.reproduction(&input.label()), self.further_options.clone()].concat(),
             target: Target::new(input.label(), source, cluster, external, self.progress.clone()),
             explore: (options.matrix == Mode::Auto).then_some(explore),
             triage: triage::Settings { suppressions: config.suppressions()?, severities: config.severities()? },

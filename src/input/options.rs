@@ -147,9 +147,8 @@ impl Options {
         assignments.filter_map(|it| it.rsplit_once('=')).map(|(key, file)| (key, file.into()))
     }
 
-    /// The start of a command that renders `input` once as this run does. Values on the command line may be
-    /// secret, so they are masked as a variant's are.
-    pub fn reproduction(&self, input: &str, user: &UserValues) -> Vec<String> {
+    /// The start of a command that renders `input` once as this run does, but for the values, which may be secret.
+    pub fn reproduction(&self, input: &str) -> Vec<String> {
         let mut words: Vec<String> = ["helm-rbac", "audit", input, "--matrix", "none"].map(str::to_owned).into();
         let texts = [
             ("--release", &self.release),
@@ -176,7 +175,6 @@ impl Options {
         words.extend(self.assumptions().args());
         words.extend(self.fetch.then(|| "--fetch".to_owned()));
         words.extend(self.admission.flags());
-        words.extend(user.args());
         words
     }
 }

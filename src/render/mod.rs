@@ -11,10 +11,12 @@ mod output;
 mod overlay;
 mod recorder;
 mod renderer;
+mod secrets;
 mod supplement;
 pub mod template;
 #[cfg(test)]
 mod tests;
+mod user_values;
 mod values;
 mod values_schema;
 
@@ -22,7 +24,9 @@ pub use capabilities::satisfies;
 pub use chart::{Chart, Unit};
 pub use helm::Helm;
 pub use instrument::Executed;
-pub use overlay::{Overlay, UserValues, ValuesFile};
+pub use overlay::{Overlay, ValuesFile};
 pub use renderer::{RenderOptions, Rendered, Renderer};
+pub use secrets::{REDACTED, ValueText, has_phrase};
 pub use supplement::{Subchart, Supplement};
+pub use user_values::UserValues;
 pub use values::{ValuePath, Values};

@@ -2,21 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use itertools::Itertools;
-use regex::Regex;
 use serde_json::Value;
 
 use super::ValuePath;
 use super::values::{escape, merge};
 use crate::error::{Failure, Result};
 use crate::text;
-
-static SECRET_KEY: LazyLock<Regex> =
-    LazyLock::new(|| text::pattern(r"(?i)passw|passphrase|token|secret|credential|private|key\b|dsn|auth\b|ur[li]\b"));
-static ASSIGNMENT: LazyLock<Regex> =
-    LazyLock::new(|| text::pattern(r"(?s)((?:\\.|[^=,\\])+)=(\{(?:\\.|[^}\\])*\}|(?:\\.|[^,\\])*)"));
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ValuesFile {
@@ -104,10 +98,10 @@ impl Overlay {
         root
     }
 
-    /// Helm flags that do the same, for a report. Text under a key that looks secret is masked.
+    /// Helm flags that do the same. They may hold secrets, so a report takes them from `Survey::redacted`.
     pub fn args(&self) -> Vec<String> {
         let files = self.files.iter().map(|file| ["-f".to_owned(), file.label.clone()]);
-        let sets = self.sets.iter().map(|(path, value)| set_flag(path, &masked(path.last(), value)));
+        let sets = self.sets.iter().map(|(path, value)| set_flag(path, value));
         let versions = self.api_versions.iter().map(|version| ["--api-versions".to_owned(), version.clone()]);
         files.chain(sets).chain(versions).chain(self.cluster_args()).flatten().collect()
     }
@@ -141,29 +135,6 @@ impl Overlay {
     }
 }
 
-impl ValuePath {
-    pub fn looks_secret(&self) -> bool {
-        SECRET_KEY.is_match(self.last())
-    }
-}
-
-fn masked(key: &str, value: &Value) -> Value {
-    match value {
-        Value::String(text) if !text.is_empty() && SECRET_KEY.is_match(key) => "REDACTED".into(),
-        // A shorter number is a count or a time.
-        Value::Number(number) if number.to_string().len() > 5 && SECRET_KEY.is_match(key) => "REDACTED".into(),
-        Value::Array(items) => items.iter().map(|item| masked(key, item)).collect(),
-        Value::Object(map) => {
-            // In an `env` item, the name says what the value is.
-            let name = map.get("name").and_then(Value::as_str).unwrap_or_default();
-            Value::Object(
-                map.iter().map(|(k, v)| (k.clone(), masked(if k == "value" { name } else { k }, v))).collect(),
-            )
-        }
-        other => other.clone(),
-    }
-}
-
 pub(super) fn set_flag(path: &ValuePath, value: &Value) -> [String; 2] {
     let (flag, written) = match value {
         Value::String(text) => {
@@ -178,7 +149,7 @@ pub(super) fn set_flag(path: &ValuePath, value: &Value) -> [String; 2] {
 }
 
 /// The type that `--set` gives a value.
-fn scalar(written: &str) -> Value {
+pub(super) fn scalar(written: &str) -> Value {
     match written.to_lowercase().as_str() {
         "true" => true.into(),
         "false" => false.into(),
@@ -190,87 +161,6 @@ fn scalar(written: &str) -> Value {
     }
 }
 
-/// The values flags of the command line. Helm gets them as typed; we read them only to know what they set.
-#[derive(Clone, Debug, Default)]
-pub struct UserValues {
-    pub files: Vec<ValuesFile>,
-    pub(super) flags: Vec<(String, String)>,
-    pub sets: BTreeMap<ValuePath, Value>,
-}
-
-impl UserValues {
-    /// Adds one flag. Call it in Helm's order of precedence: `--set-json`, `--set`, `--set-string`, `--set-file`.
-    pub fn add_flag(&mut self, flag: &str, assignments: &str) {
-        self.flags.push((flag.to_owned(), assignments.to_owned()));
-        if flag == "--set-json" {
-            return self.add_json(assignments);
-        }
-        for found in ASSIGNMENT.captures_iter(assignments) {
-            let typed = |written: &str| if flag == "--set" { scalar(written) } else { written.into() };
-            let value = match found[2].strip_prefix('{').and_then(|list| list.strip_suffix('}')) {
-                Some(list) => list.split(',').map(typed).collect(),
-                None => typed(&found[2].replace('\\', "")),
-            };
-            self.insert(&found[1], value);
-        }
-    }
-
-    fn add_json(&mut self, mut rest: &str) {
-        if let Ok(whole) = serde_json::from_str::<Value>(rest) {
-            return self.sets.extend(ValuePath::leaves(&whole).into_iter().map(|(path, value)| (path, value.clone())));
-        }
-        while let Some((key, after)) = rest.split_once('=') {
-            let mut stream = serde_json::Deserializer::from_str(after).into_iter::<Value>();
-            let Some(Ok(value)) = stream.next() else { return };
-            self.insert(key, value);
-            rest = after[stream.byte_offset()..].trim_start_matches(',');
-        }
-    }
-
-    fn insert(&mut self, key: &str, value: Value) {
-        match key.split_once('[') {
-            Some((list, _)) => self.sets.insert(ValuePath::parse(list), Value::Array(vec![value])),
-            None => self.sets.insert(ValuePath::parse(key), value),
-        };
-    }
-
-    /// The flags for a report, masked as a variant's are.
-    pub fn args(&self) -> Vec<String> {
-        let mut args = Overlay { files: self.files.clone(), ..Overlay::default() }.args();
-        for (flag, assignments) in &self.flags {
-            let mask = |found: &regex::Captures| {
-                let is_secret =
-                    SECRET_KEY.is_match(&found[1]) && flag != "--set-file" && !scalar(&found[2]).is_boolean();
-                if is_secret { format!("{}=REDACTED", &found[1]) } else { found[0].to_owned() }
-            };
-            // A secret can sit at any depth of JSON, or in a list item whose name is in another assignment.
-            let is_nested =
-                (flag == "--set-json" && SECRET_KEY.is_match(assignments)) || assignments.contains("].value=");
-            args.extend([
-                flag.clone(),
-                if is_nested { "REDACTED".to_owned() } else { ASSIGNMENT.replace_all(assignments, mask).into_owned() },
-            ]);
-        }
-        args
-    }
-
-    /// The overlay without the files that these values override whole, so that equal renders are seen to be equal.
-    pub fn remainder_of(&self, overlay: &Overlay) -> Overlay {
-        let own: BTreeSet<ValuePath> =
-            if overlay.files.is_empty() { BTreeSet::new() } else { self.paths().into_iter().collect() };
-        let mut rest = overlay.clone();
-        rest.files.retain(|file| ValuePath::leaves(&file.values).iter().any(|(path, _)| !own.contains(path)));
-        rest
-    }
-
-    /// Every path that the user has set.
-    pub fn paths(&self) -> Vec<ValuePath> {
-        let in_files = self.files.iter().flat_map(|file| ValuePath::leaves(&file.values));
-        let in_files = in_files.filter(|(_, value)| !value.is_object()).map(|(path, _)| path);
-        in_files.chain(self.sets.keys().cloned()).collect()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -278,19 +168,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_set_flags_as_helm_does() {
-        let mut user = UserValues::default();
-        user.add_flag("--set-json", r#"j={"a":[1,2]},k=true"#);
-        user.add_flag("--set", r"a.b=false,list={x,1},dotted\.key=1\,2,zip=01");
-        let expected = json!({"a": {"b": false}, "dotted.key": "1,2", "j": {"a": [1, 2]}, "k": true, "list": ["x", 1], "zip": "01"});
-        assert_eq!(Overlay::nested(&user.sets), expected);
-    }
-
-    #[test]
-    fn args_keep_types_and_mask_secrets() {
-        let sets = [("a", json!("true")), ("b", json!("x,y")), ("db.password", json!("hunter2"))];
+    fn args_keep_types() {
+        let sets = [("a", json!("true")), ("b", json!("x,y"))];
         let overlay =
             Overlay { sets: sets.map(|(path, value)| (ValuePath::parse(path), value)).into(), ..Overlay::default() };
-        assert_eq!(overlay.args(), ["--set-string", "a=true", "--set", r"b=x\,y", "--set", "db.password=REDACTED"]);
+        assert_eq!(overlay.args(), ["--set-string", "a=true", "--set", r"b=x\,y"]);
     }
 }

@@ -33,7 +33,7 @@ impl Report {
         let input = &job.target.label;
         let variants = survey.runs.iter().map(|run| VariantEntry {
             name: run.variant.name.clone(),
-            args: run.variant.overlay.args().iter().map(|flag| survey.mask(flag)).collect(),
+            args: survey.redacted(&run.variant.overlay).args(),
             rendered: run.outcome.is_ok(),
             explored: run.variant.provenance.is_explored(),
             input: input.clone(),
@@ -208,7 +208,7 @@ impl Survey {
             |index: &usize| !self.runs[*index].variant.provenance.is_explored() && self.runs[*index].outcome.is_ok();
         let variants = |indices: Vec<usize>| indices.into_iter().map(|index| &self.runs[index].variant).collect_vec();
         let declared = variants(runs.iter().copied().filter(is_declared).collect());
-        match trigger.map(|overlay| self.mask(&overlay.summary())).filter(|words| !words.is_empty()) {
+        match trigger.map(|overlay| self.redacted(overlay).summary()).filter(|words| !words.is_empty()) {
             Some(words) if declared.is_empty() => words,
             _ if declared.is_empty() => {
                 runs.first().map(|&index| self.runs[index].variant.name.clone()).unwrap_or_default()

@@ -17,11 +17,11 @@ impl Entry {
     pub(super) fn of(job: &Job, survey: &Survey, merged: &Merged, change: Option<Change>) -> Option<Self> {
         let (lead, analysis) = (merged.lead(), survey.runs[merged.lead().run].analysis()?);
         let (finding, wording) = (&lead.finding, wording::of_merged(merged, survey, analysis));
-        let trigger =
-            merged.trigger.as_ref().map(|overlay| overlay.args().iter().map(|flag| survey.mask(flag)).collect_vec());
+        let trigger = merged.trigger.as_ref().map(|overlay| survey.redacted(overlay).args());
         // One render cannot show a change from one to another.
         let shown_by = trigger.as_ref().filter(|_| !matches!(finding.cause, Cause::Upgrade { .. }));
-        let command = |args| job.command.iter().chain(args).map(|word| text::shell_word(&survey.mask(word))).join(" ");
+        let start = [job.command.clone(), survey.user_args()].concat();
+        let command = |args| start.iter().chain(args).map(|word| text::shell_word(word)).join(" ");
         let adjustment = |Adjustment { reason, from, to }: &Adjustment| AdjustmentEntry {
             reason: reason.id(),
             from: *from,
@@ -44,12 +44,12 @@ impl Entry {
             when: survey.describe(&merged.runs, merged.trigger.as_ref()),
             reproduce: shown_by.map(command),
             trigger,
-            message: survey.mask(&wording.message()),
+            message: wording.message(),
             fingerprint: identity(merged, analysis),
             suppressed_because: merged.suppressed().map(str::to_owned),
             input: job.target.label.clone(),
-            label: survey.mask(&wording.label),
-            headline: survey.mask(&wording.headline),
+            label: wording.label.clone(),
+            headline: wording.headline.clone(),
             fix: wording.fix,
             finding: finding.clone(),
         })

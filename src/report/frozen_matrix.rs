@@ -59,18 +59,18 @@ fn overlay(overlay: &Overlay, renderer: &Renderer, audit: &Audit, indent: &str) 
     let folder = renderer.chart.display("");
     let is_inside = |label: &&String| label.strip_prefix(&folder).is_some_and(|path| renderer.chart.has_file(path));
     let (inside, outside): (Vec<_>, Vec<_>) = overlay.files.iter().map(|file| &file.label).partition(is_inside);
-    let is_secret = |path: &ValuePath, value: &Value| {
-        let alone = Overlay { sets: [(path.clone(), value.clone())].into(), ..Overlay::default() };
-        audit.survey.mask(&alone.summary()).contains("REDACTED")
-    };
-    let (secret, plain): (Vec<_>, Vec<_>) = overlay.sets.iter().partition(|(path, value)| is_secret(path, value));
+    let (plain, secret): (Vec<_>, Vec<_>) = overlay.sets.iter().partition(|(_, it)| audit.survey.redact(it) == **it);
     let list = |key: &str, items: Vec<&str>| {
         (!items.is_empty()).then(|| format!("{key}: [{}]", items.into_iter().map(yaml::scalar).join(", ")))
     };
     let lacking =
         outside.iter().map(ToString::to_string).chain(secret.iter().map(|(path, _)| path.to_string())).collect_vec();
     let setting = |(path, value): &(&ValuePath, &Value)| {
-        format!("  {}: {}", yaml::scalar(&path.to_string()), value.as_str().map_or(value.to_string(), yaml::scalar))
+        format!(
+            "  {}: {}",
+            yaml::scalar(&path.to_string()),
+            value.as_str().map_or_else(|| yaml::flow(value), yaml::scalar)
+        )
     };
     let lines = [
         (!lacking.is_empty())

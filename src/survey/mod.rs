@@ -1,6 +1,7 @@
 //! The variants of one input, each rendered, analysed and checked.
 
 mod aliases;
+mod screen;
 mod secrets;
 mod target;
 
@@ -8,6 +9,8 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
+pub use screen::Screen;
+pub use secrets::Secrets;
 pub use target::{Evaluation, Source, Target};
 
 use crate::analysis::ReleaseAnalysis;
@@ -46,11 +49,12 @@ pub struct Survey {
     pub errors: Vec<Failure>,
     /// Worked out on first use, so `runs` must be whole by then.
     aliases: OnceLock<Aliases>,
+    secrets: Secrets,
 }
 
 impl Survey {
-    pub fn new(runs: Vec<Run>, notes: Vec<String>, errors: Vec<Failure>) -> Self {
-        Self { runs, notes, errors, aliases: OnceLock::new() }
+    pub fn new(runs: Vec<Run>, notes: Vec<String>, errors: Vec<Failure>, secrets: Secrets) -> Self {
+        Self { runs, notes, errors, secrets, aliases: OnceLock::new() }
     }
 
     /// The variants that rendered, by index. Probes come last, so that things are told in real names where they can be.

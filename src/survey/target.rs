@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indicatif::ProgressBar;
 
-use super::secrets;
+use super::Screen;
 use crate::analysis::{ExternalFacts, ReleaseAnalysis};
 use crate::checks;
 use crate::error::Result;
@@ -21,7 +21,6 @@ pub enum Source {
 pub struct Evaluation {
     pub analysis: ReleaseAnalysis,
     pub findings: Vec<Arc<Finding>>,
-    pub(super) secrets: Vec<String>,
 }
 
 /// The outer error stops the audit. The inner one is Helm's complaint about one overlay.
@@ -32,10 +31,19 @@ pub struct Target {
     pub source: Source,
     pub external: Arc<ExternalFacts>,
     pub progress: ProgressBar,
+    pub screen: Screen,
     cluster: Vec<Arc<Document>>,
     outcomes: Mutex<HashMap<Overlay, Arc<OnceLock<Outcome>>>>,
     /// After a limit has been passed, the variants still queued would only pass it again.
     fatal: OnceLock<crate::error::Failure>,
+}
+
+impl Drop for Target {
+    /// Freeing the evaluations is a twentieth of a run, and the report need not wait for it.
+    fn drop(&mut self) {
+        let outcomes = std::mem::take(&mut self.outcomes);
+        rayon::spawn(move || drop(outcomes));
+    }
 }
 
 impl Target {
@@ -52,6 +60,7 @@ impl Target {
             cluster,
             external: Arc::new(external),
             progress,
+            screen: Screen::default(),
             outcomes: Mutex::default(),
             fatal: OnceLock::new(),
         }
@@ -71,6 +80,26 @@ impl Target {
         (!rendered.is_empty()).then(|| rendered.iter().flat_map(|it| it.analysis.accounts.keys().cloned()).collect())
     }
 
+    /// Prepares the evaluation of these overlays, if the screen is in use.
+    pub fn screen<'a>(&self, overlays: impl Iterator<Item = &'a Overlay>) {
+        let Some(renderer) = self.renderer() else { return };
+        let mut new: Vec<_> = overlays.map(|overlay| renderer.options.user.remainder_of(overlay)).collect();
+        new.retain(|overlay| !self.outcomes.lock().unwrap_or_else(PoisonError::into_inner).contains_key(overlay));
+        self.screen.add(renderer, new);
+    }
+
+    /// Whether real renders bear the screen out for these overlays. If not, all that it gave is forgotten.
+    pub fn confirm(&self, overlays: Vec<&Overlay>) -> Result<bool> {
+        let Some(renderer) = self.renderer() else { return Ok(true) };
+        let overlays = overlays.into_iter().map(|overlay| renderer.options.user.remainder_of(overlay));
+        if self.screen.is_confirmed(renderer, overlays.collect())? {
+            return Ok(true);
+        }
+        let mut outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
+        self.screen.stop().iter().for_each(|overlay| drop(outcomes.remove(overlay)));
+        Ok(false)
+    }
+
     pub fn evaluate(&self, overlay: &Overlay) -> Outcome {
         let overlay =
             &self.renderer().map_or_else(Overlay::default, |renderer| renderer.options.user.remainder_of(overlay));
@@ -80,10 +109,8 @@ impl Target {
             self.fatal.get().cloned().map_or(Ok(()), Err)?;
             let analysis = self.analysis(overlay).inspect_err(|failure| drop(self.fatal.set(failure.clone())))?;
             Ok(analysis.map(|analysis| {
-                let secrets = self.renderer().map(|renderer| secrets::supplied(renderer, overlay, &analysis.release));
                 Arc::new(Evaluation {
                     findings: checks::on_variant(&analysis).into_iter().map(Arc::new).collect(),
-                    secrets: secrets.unwrap_or_default(),
                     analysis,
                 })
             }))
@@ -130,9 +157,9 @@ impl Target {
                 .map(Ok);
             }
         };
-        let rendered = match renderer.render(overlay)? {
+        let rendered = match self.screen.get(overlay).map_or_else(|| renderer.render(overlay), |it| Ok(Ok(it)))? {
             Ok(rendered) => rendered,
-            Err(complaint) => return Ok(Err(secrets::mask_complaint(&complaint, &renderer.values(overlay)))),
+            Err(complaint) => return Ok(Err(complaint)),
         };
         let options = &renderer.options;
         let with = |lookups| {

@@ -145,11 +145,14 @@ pub fn scalar(text: &str) -> String {
     if simple && parse(text).is_ok_and(|value| value.is_string()) {
         return text.to_owned();
     }
-    // JSON leaves these as they are, where YAML refuses them or takes them for line breaks.
-    let is_special =
-        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    flow(&text.into())
+}
+
+/// A value on one line. JSON alone leaves characters as they are that YAML refuses, or that a reader cannot see.
+pub fn flow(value: &Value) -> String {
+    let is_special = |c: char| text::is_control(c) || matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     let escape = |c: char| if is_special(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    Value::from(text).to_string().chars().map(escape).collect()
+    value.to_string().chars().map(escape).collect()
 }
 
 /// A value as lines of YAML to paste. Scalars, and lists of them, stay on the line of their key.

@@ -37,7 +37,7 @@ pub struct Rendered {
 }
 
 pub struct Renderer {
-    pub chart: Chart,
+    pub chart: Arc<Chart>,
     pub options: RenderOptions,
     helm: Helm,
     instrumented: Instrumented,
@@ -65,7 +65,7 @@ impl Renderer {
             validator: OnceLock::new(),
             files_written: AtomicUsize::new(0),
             recording_is_costly: AtomicBool::new(false),
-            chart,
+            chart: Arc::new(chart),
             options,
             helm,
         })
@@ -125,6 +125,10 @@ impl Renderer {
 
     /// The outer error stops the audit. The inner one is Helm's complaint about this overlay.
     pub fn render(&self, overlay: &Overlay) -> Result<Result<Rendered, String>> {
+        Ok(self.render_unmasked(overlay)?.map_err(|complaint| self.redact_complaint(&complaint, overlay)))
+    }
+
+    fn render_unmasked(&self, overlay: &Overlay) -> Result<Result<Rendered, String>> {
         if self.records_in_passing(overlay) {
             let mut plan = Plan::default();
             match self.run(recording(&plan), overlay)? {

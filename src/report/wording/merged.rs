@@ -71,6 +71,6 @@ fn opt_in(merged: &Merged, survey: &Survey) -> Option<String> {
     let (first, _) = survey.rendered().next()?;
     let values = merged.trigger.as_ref()?.without(&survey.runs[first].variant.overlay);
     let is_opt_in = merged.key.rule.family() == Family::Excess && merged.occurrences().all(|it| it.run != first);
-    let values = text::short_list(values.args().into_iter().skip(1).step_by(2), 3);
+    let values = text::short_list(survey.redacted(&values).args().into_iter().skip(1).step_by(2), 3);
     (is_opt_in && !values.is_empty()).then(|| format!("This is opt-in: it appears only with {values}."))
 }
