@@ -20,6 +20,9 @@ types:
   - {package: &meta k8s.io/apimachinery/pkg/apis/meta/v1, name: 'PartialObjectMetadata(List)?', returns: object}
 
 variables:
+  - {package: &names 'k8s.io/(api/core|apimachinery/pkg/apis/meta)/v1', name: NamespaceAll, text: ""}
+  - {package: *names, name: NamespaceSystem, text: kube-system}
+  - {package: '.*', name: '(?<kind>\w+?)(GVR|GVK|GroupVersion(Kind|Resource))', returns: object}
   - {package: '.*', name: '(Scheme)?GroupVersion|GroupName', returns: object}
 
 literals:
@@ -51,6 +54,7 @@ functions:
   - {package: k8s.io/client-go/tools/events, name: 'New(Event)?Broadcaster\w*', returns: events-broadcaster}
   - {package: *lock, name: 'New(FromKubeconfig|WithLabels)?', lock: {default: leases, from: 0}}
   - {package: *schema, name: FromAPIVersionAndKind, take: {apiVersion: 0, kind: 1}, returns: object}
+  - {package: *meta, name: NewControllerRef, take: {object: 0}, subresource: finalizers, verbs: [update], idiom: ownerReference}
   - {package: *schema, name: ParseGroupVersion, take: {apiVersion: 0}, returns: object}
   - {package: 'k8s.io/apimachinery/pkg/api/meta', name: 'UnsafeGuessKindToResource|Accessor', passes: 0}
   - {package: '.*/applyconfigurations?/.*', name: '(?<kind>[A-Z]\w*)', returns: object}

@@ -13,6 +13,7 @@ variables:
   - package: sigs.k8s.io/controller-runtime/pkg/metrics/filters
     name: WithAuthenticationAndAuthorization
     idiom: delegatedAuth
+    unless: {flag: 'metrics-(bind-)?addr(ess)?', is: "0"}
     requests:
       - {verbs: [create], group: authentication.k8s.io, resource: tokenreviews}
       - {verbs: [create], group: authorization.k8s.io, resource: subjectaccessreviews}

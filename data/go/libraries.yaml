@@ -45,6 +45,13 @@ functions:
   - package: github.com/kubernetes-csi/csi-lib-utils/leaderelection
     name: 'NewLeaderElection(WithLeases)?'
     lock: {default: leases}
+  - package: 'sigs.k8s.io/cluster-api/util/patch|github.com/fluxcd/pkg/runtime/patch'
+    name: 'NewHelper|NewSerialPatcher'
+    take: {object: 0}
+    verbs: [patch]
+    idiom: library
+    makesOtherRequests: true
+  - {package: os/exec, name: 'Command(Context)?', makesOtherRequests: true}
   - {package: 'helm.sh/helm/v\d/pkg/(action|kube)|k8s.io/cli-runtime/pkg/resource', name: 'New\w*', makesOtherRequests: true}
 
 methods:

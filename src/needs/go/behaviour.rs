@@ -50,6 +50,7 @@ pub struct Target<T> {
     pub kind: Option<T>,
     pub plural: Option<T>,
     pub subresource: Option<T>,
+    /// Empty for all namespaces.
     pub namespace: Option<T>,
 }
 
@@ -87,6 +88,13 @@ pub struct Request {
     pub wrapper: Option<Location>,
 }
 
+impl Request {
+    /// Whether the source says outright that this reads all namespaces.
+    pub fn spans_namespaces(&self) -> bool {
+        self.target.namespace.as_deref() == Some("") && matches!(self.verb.as_str(), "list" | "watch")
+    }
+}
+
 /// A place that may make requests which we cannot name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Unresolved {
@@ -113,7 +121,7 @@ pub enum Guard {
         holds: bool,
     },
     Command(usize),
-    /// A method runs only if a value of its type is made.
+    /// A method runs only if a value of its type is made, and a function in a variable only if it is named.
     Reached(Node),
 }
 
@@ -121,8 +129,19 @@ pub enum Guard {
 pub struct Command {
     /// Its name, then its aliases.
     pub names: Vec<String>,
-    pub is_child: bool,
+    /// The commands that it is a subcommand of.
+    pub parents: BTreeSet<usize>,
     pub runs: bool,
+}
+
+impl Command {
+    pub fn is_called(&self, word: &str) -> bool {
+        self.names.iter().any(|name| name == word)
+    }
+
+    pub fn is_child(&self) -> bool {
+        !self.parents.is_empty()
+    }
 }
 
 /// A kind that the source itself defines.

@@ -37,11 +37,8 @@ pub struct BuiltImage {
 
 /// The packages in `folders`. Tools, tests and examples are among them only if an image starts them.
 pub fn mains(tree: &Tree, folders: &[String]) -> Result<Vec<Main>> {
-    let own_name = |folder: &String| Main {
-        folder: folder.clone(),
-        binaries: [default_binary(tree, folder)].into(),
-        images: Vec::new(),
-    };
+    let own_name =
+        |folder: &String| Main { folder: folder.clone(), binaries: default_binaries(tree, folder), images: Vec::new() };
     let mut builds = Builds { tree, mains: folders.iter().map(own_name).collect() };
     let mut dockerfiles = Vec::new();
     for path in tree.build_files.iter().filter(|path| !is_test_file(path)) {
@@ -68,10 +65,11 @@ pub fn project_name(module: &str) -> &str {
     module.rsplit('/').find(|part| !is_version(part)).unwrap_or(module)
 }
 
-/// As `go build` names it, except that a bare `cmd` takes the name of what is around it.
-fn default_binary(tree: &Tree, folder: &str) -> String {
-    let path = tree.import_path(folder).unwrap_or_default();
-    project_name(path.strip_suffix("/cmd").unwrap_or(&path)).to_lowercase()
+/// As `go build` names it, and as its folder is called. A bare `cmd` takes the name of what is around it.
+fn default_binaries(tree: &Tree, folder: &str) -> BTreeSet<String> {
+    let paths = [&tree.import_path(folder).unwrap_or_default(), folder];
+    let names = paths.into_iter().map(|path| project_name(path.strip_suffix("/cmd").unwrap_or(path)).to_lowercase());
+    names.filter(|name| !matches!(name.as_str(), "" | "cmd")).collect()
 }
 
 /// None if this is no Dockerfile.

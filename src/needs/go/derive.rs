@@ -58,12 +58,15 @@ pub struct Run<'a> {
 impl Run<'_> {
     pub fn derive(&self) -> Derived {
         let unresolved = self.behaviour.unresolved.iter().filter(|(_, nodes)| self.best(*nodes) != Reach::Never);
-        let gaps = unresolved.map(|((location, what), _)| Gap::new(reason(what), location.clone())).collect();
+        let mut gaps = unresolved.map(|((location, what), _)| Gap::new(reason(what), location.clone())).collect_vec();
         let requests = self.requests();
-        let writes_roles = requests.iter().any(|(permission, (request, ..))| {
-            let is_role = permission.api_group == RBAC_GROUP && permission.resource.ends_with("roles");
-            is_role && request.idiom.is_call() && matches!(&*permission.verb, "create" | "update" | "patch")
+        let rbac_writes = requests.iter().filter(|(permission, (request, ..))| {
+            let is_write = matches!(&*permission.verb, "create" | "update" | "patch");
+            permission.api_group == RBAC_GROUP && request.idiom.is_call() && is_write
         });
+        let writes_roles = rbac_writes.clone().any(|(permission, _)| permission.resource.ends_with("roles"));
+        let holding = "the program writes roles or bindings, so it must hold whatever they grant";
+        gaps.extend(rbac_writes.take(1).map(|(_, (request, ..))| Gap::new(holding, request.location.clone())));
         let wanted =
             requests.into_iter().filter(|(_, (request, ..))| writes_roles || request.idiom != Idiom::PolicyRule);
         let needs = wanted
@@ -86,7 +89,7 @@ impl Run<'_> {
             }
             let Some(resource) = resolved.entry(target).or_insert_with(|| resolver.resolve(target)) else { continue };
             let path = [Some(resource.plural.clone()), target.subresource.as_ref().map(|it| it.to_lowercase())];
-            let namespace = target.namespace.as_deref().filter(|_| !resource.is_cluster_scoped);
+            let namespace = target.namespace.as_deref().filter(|name| !name.is_empty() && !resource.is_cluster_scoped);
             let permission =
                 Permission::new(&request.verb, &resource.group, &path.iter().flatten().join("/")).within(namespace);
             // A wildcard in a marker says nothing of what is called.
@@ -118,7 +121,7 @@ impl Run<'_> {
                 ..Need::new(permission, &self.asker, purpose.clone(), request.location.clone())
             }
         };
-        if resource.is_cluster_scoped || permission.namespace.is_some() {
+        if resource.is_cluster_scoped || permission.namespace.is_some() || request.spans_namespaces() {
             return vec![need(permission.namespace.as_deref())];
         }
         // The source seldom says in which namespace it works, so the need lies wherever the chart grants it.
@@ -148,6 +151,7 @@ fn rank(request: &Request, reach: Reach) -> impl Ord {
         !request.idiom.is_call(),
         reach != Reach::Runs,
         request.demand,
+        !request.spans_namespaces(),
         request.idiom,
         request.wrapper.is_some(),
     )

@@ -112,6 +112,8 @@ pub struct Conventions {
     pub built_in_packages: Pattern,
     pub client_roles: Vec<String>,
     pub quiet_packages: Pattern,
+    pub frameworks: Pattern,
+    groups: Vec<KnownGroup>,
     pub callbacks: Callbacks,
     pub locks: BTreeMap<String, FixedRequest>,
 }
@@ -120,6 +122,19 @@ impl Conventions {
     pub fn holds_kinds(&self, package: &str) -> bool {
         self.kind_packages.matches(package) && !self.other_packages.matches(package)
     }
+
+    /// The API group of a well-known package from another module.
+    pub fn group_of(&self, package: &str) -> Option<String> {
+        let known = self.groups.iter().find(|known| known.package.matches(package))?;
+        Some(known.group.replace('*', known.package.capture(package, "name").unwrap_or_default()))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct KnownGroup {
+    package: Pattern,
+    group: String,
 }
 
 #[derive(Deserialize)]
@@ -167,6 +182,7 @@ pub struct Fact {
     pub take: BTreeMap<Part, Operand>,
     pub subresource: Option<String>,
     pub returns: Option<String>,
+    pub text: Option<String>,
     pub passes: Option<Operand>,
     #[serde(default)]
     pub updates: bool,
@@ -180,6 +196,7 @@ pub struct Fact {
     pub lock: Option<Lock>,
     pub rule: Option<RuleFields>,
     pub when: Option<Operand>,
+    pub unless: Option<FlagValue>,
     #[serde(default)]
     pub idiom: Idiom,
     #[serde(default)]
@@ -228,6 +245,13 @@ pub enum Part {
     Plural,
     Subresource,
     Namespace,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FlagValue {
+    pub flag: Pattern,
+    pub is: String,
 }
 
 #[derive(Deserialize)]

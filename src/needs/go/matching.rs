@@ -68,6 +68,8 @@ pub struct Matcher<'a> {
     pub projects: Vec<&'a str>,
     /// The chart has no other image that could be the source's, and we have reason to think that it has one.
     pub is_sole_image: bool,
+    /// Whether we know every other image of the chart.
+    pub is_only_stranger: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Matcher<'a> {
@@ -79,6 +81,10 @@ impl<'a> Matcher<'a> {
             let named: Vec<_> = self.mains.iter().filter(|main| main.binaries.contains(&program)).collect();
             match named[..] {
                 [main] if is_own || !is_generic(&program) => return Match::One(main, MatchedBy::Command),
+                // The repository's Dockerfile starts this very binary, and no other image can be the one it builds.
+                [main] if !main.images.is_empty() && is_generic(&image) && (self.is_only_stranger)() => {
+                    return Match::One(main, MatchedBy::Command);
+                }
                 [] if !is_generic(&program) && !self.is_own_name(&program) => return Match::None,
                 [] => {}
                 _ => candidates = named,

@@ -147,7 +147,7 @@ impl ChartSource {
             self.overrides.iter().find(|wanted| wanted.applies_to(container) && is_main_process(call, container));
         let (folder, matched_by) = match chosen.map(|wanted| tree::join("", &wanted.main)) {
             Some(folder) => (folder, MatchedBy::Config),
-            None => match self.matcher(is_only_stranger).find(call, container) {
+            None => match self.matcher(&is_only_stranger).find(call, container) {
                 Match::One(main, reason) => (main.folder.clone(), reason),
                 Match::Doubtful(mains) => {
                     let mains = text::short_list(mains.iter().map(|main| spelled(&main.folder)).collect_vec(), 3);
@@ -169,7 +169,7 @@ impl ChartSource {
         let program = MatchedProgram {
             container: container.spec.text("/name").unwrap_or_default().to_owned(),
             main: if folder.is_empty() { ".".to_owned() } else { folder },
-            subcommand: invocation.subcommand().map(str::to_owned),
+            subcommand: invocation.subcommand(),
             matched_by,
         };
         let asker = [format!("the Go program {}", spelled(&program.main))].iter().chain(&program.subcommand).join(" ");
@@ -181,8 +181,8 @@ impl ChartSource {
         Ok(Some(derived))
     }
 
-    fn matcher(&self, is_only_stranger: impl Fn() -> bool) -> Matcher<'_> {
-        let modules = self.source.mains.iter().filter_map(|main| self.source.tree.module_of(&main.folder));
+    fn matcher<'a>(&'a self, is_only_stranger: &'a dyn Fn() -> bool) -> Matcher<'a> {
+        let modules = self.source.mains.iter().filter_map(|main| self.source.tree.outermost_module_of(&main.folder));
         // A module inside a repository is often called `operator` or `backend`.
         let names = modules.flat_map(|it| {
             [
@@ -190,8 +190,12 @@ impl ChartSource {
                 project_name(it.path.strip_suffix(&it.folder).unwrap_or(&it.path).trim_end_matches('/')),
             ]
         });
-        let mut matcher =
-            Matcher { mains: &self.source.mains, projects: names.unique().collect(), is_sole_image: false };
+        let mut matcher = Matcher {
+            mains: &self.source.mains,
+            projects: names.unique().collect(),
+            is_sole_image: false,
+            is_only_stranger,
+        };
         matcher.is_sole_image = (self.is_named || matcher.is_own_name(&self.chart_name)) && is_only_stranger();
         matcher
     }

@@ -137,6 +137,10 @@ impl<'a> Program<'a> {
         &self.packages[self.files[file].package]
     }
 
+    pub fn has_package(&self, path: &str) -> bool {
+        self.package_by_path.contains_key(path)
+    }
+
     pub fn is_import(&self, file: FileId, name: &str) -> bool {
         self.files[file].imports.contains_key(name) && !self.package_of(file).symbols.contains_key(name)
     }

@@ -8,7 +8,7 @@ use crate::manifest::{ApiResource, Catalog};
 use crate::rbac::Grants;
 
 /// Stands for a group that neither the source, the catalogue nor a rule names.
-pub const UNKNOWN_GROUP: &str = "unknown-group";
+const UNKNOWN_GROUP: &str = "unknown-group";
 
 #[derive(Clone, Debug)]
 pub struct Resource {
@@ -53,7 +53,8 @@ impl<'a> Resolver<'a> {
             is_retired: false,
             is_guess: true,
         };
-        if let Some(group) = &target.group {
+        let known_group = || LIBRARY.conventions.group_of(target.package.as_ref()?);
+        if let Some(group) = &target.group.clone().or_else(known_group) {
             let known = candidates.into_iter().find(|(resource, _)| resource.group == *group).map(|it| it.0);
             let is_certain = target.plural.is_some();
             return known.or_else(|| {
@@ -61,8 +62,10 @@ impl<'a> Resolver<'a> {
             });
         }
         // Other projects reuse Kubernetes' names for their own kinds and accessors.
-        let is_own_kind = target.package.is_some() && target.accessor.is_none() && target.kind.is_some();
-        let may_be = |resource: &Resource| is_built_in || !is_own_kind || !Catalog::is_built_in_group(&resource.group);
+
+        let may_be = |resource: &Resource| {
+            is_built_in || target.package.is_none() || !Catalog::is_built_in_group(&resource.group)
+        };
         let candidates: Vec<_> = candidates.into_iter().filter(|(resource, _)| may_be(resource)).collect();
         let rank = |(resource, package): &&(Resource, &str)| {
             let is_near = Catalog::is_built_in_group(&resource.group) == (is_built_in || target.package.is_none());

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::behaviour::{Behaviour, Guard, Node, START, Setting};
+use itertools::Itertools;
+
+use super::behaviour::{Behaviour, Command, Guard, Node, START, Setting};
 use super::library::SettingSource;
 use crate::needs::Word;
 use crate::needs::call::Env;
@@ -34,28 +36,47 @@ impl Invocation<'_> {
         self.arguments.iter().filter(|word| !word.raw().starts_with('-'))
     }
 
-    /// The name of the subcommand that the arguments select.
-    pub fn subcommand(&self) -> Option<&str> {
-        let commands = &self.behaviour.commands;
-        let is_command = |word: &&str| commands.iter().any(|it| it.runs && it.names.iter().any(|name| name == word));
+    /// The word that names a subcommand which does some work.
+    fn last_command_word(&self) -> Option<&str> {
+        let is_command = |word: &&str| self.behaviour.commands.iter().any(|it| it.runs && it.is_called(word));
         // A later word could be the value of a flag.
         let leading = self.arguments.iter().map(Word::raw).take_while(|word| !word.starts_with('-'));
         leading.filter(is_command).last().or_else(|| self.positionals().map(Word::raw).filter(is_command).last())
     }
 
+    /// The word among the arguments that names a parent of this command.
+    fn parent_word(&self, command: &Command) -> Option<&str> {
+        let is_parent = |word: &&str| command.parents.iter().any(|at| self.behaviour.commands[*at].is_called(word));
+        self.positionals().map(Word::raw).find(is_parent)
+    }
+
+    /// The commands that the arguments select. Namesakes such as `webhook start` and `controller start` go by parent.
+    fn selected(&self) -> Vec<usize> {
+        let (commands, word) = (&self.behaviour.commands, self.last_command_word());
+        let is_named = |at: &usize| word.map_or(!commands[*at].is_child(), |word| commands[*at].is_called(word));
+        (0..commands.len()).filter(is_named).max_set_by_key(|at| self.parent_word(&commands[*at]).is_some())
+    }
+
+    /// The subcommand, as the arguments spell it.
+    pub fn subcommand(&self) -> Option<String> {
+        let word = self.last_command_word()?;
+        let parent = self.parent_word(&self.behaviour.commands[*self.selected().first()?]);
+        Some(parent.into_iter().chain([word]).dedup().join(" "))
+    }
+
     /// Whether the binary does its work in subcommands, and we cannot tell which one this is.
     pub fn lacks_subcommand(&self) -> bool {
         let (children, roots): (Vec<_>, Vec<_>) =
-            self.behaviour.commands.iter().filter(|it| it.runs).partition(|it| it.is_child);
+            self.behaviour.commands.iter().filter(|it| it.runs).partition(|it| it.is_child());
         let starts_with_word = self.arguments.first().is_some_and(|first| !first.raw().starts_with('-'));
-        self.subcommand().is_none() && !children.is_empty() && (roots.is_empty() || starts_with_word)
+        self.last_command_word().is_none() && !children.is_empty() && (roots.is_empty() || starts_with_word)
     }
 
     /// The reach of each node.
     pub fn reach(&self) -> Vec<Reach> {
         let edges = &self.behaviour.edges;
         let mut reach = vec![Reach::Never; edges.len()];
-        let subcommand = self.subcommand();
+        let selected = self.selected();
         let mut waiting: HashMap<Node, Vec<(Node, Reach)>> = HashMap::new();
         // All that runs is found before anything dormant, so the first label of a node is its best.
         let (mut running, mut dormant) = (vec![(START, Reach::Runs)], Vec::new());
@@ -70,7 +91,7 @@ impl Invocation<'_> {
                     Some(Guard::Reached(other)) if reach[*other] == Reach::Never => {
                         waiting.entry(*other).or_default().push((*to, label));
                     }
-                    _ => next.push((*to, guard.as_ref().map_or(Reach::Runs, |guard| self.passes(guard, subcommand)))),
+                    _ => next.push((*to, guard.as_ref().map_or(Reach::Runs, |guard| self.passes(guard, &selected)))),
                 }
             }
             for (to, own) in next {
@@ -85,16 +106,11 @@ impl Invocation<'_> {
         reach
     }
 
-    fn passes(&self, guard: &Guard, subcommand: Option<&str>) -> Reach {
+    fn passes(&self, guard: &Guard, selected: &[usize]) -> Reach {
         let certainly = |holds: bool| if holds { Reach::Runs } else { Reach::Never };
         match guard {
             Guard::Reached(_) => Reach::Runs,
-            Guard::Command(index) => {
-                let command = &self.behaviour.commands[*index];
-                certainly(
-                    subcommand.map_or(!command.is_child, |wanted| command.names.iter().any(|name| name == wanted)),
-                )
-            }
+            Guard::Command(index) => certainly(selected.contains(index)),
             Guard::Setting { setting: index, value: wanted, holds } => {
                 let (setting, default) = &self.behaviour.settings[*index];
                 let fits = |value: &str| wanted.as_ref().map_or(is_true(value), |wanted| wanted == value) == *holds;

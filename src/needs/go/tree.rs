@@ -128,6 +128,13 @@ impl Tree {
         around.max_by_key(|module| module.folder.len())
     }
 
+    /// The module that names the project. One below it often has a path such as `project/webhook-binary`.
+    pub fn outermost_module_of(&self, folder: &str) -> Option<&Module> {
+        let own = self.module_of(folder)?;
+        let around = self.modules.iter().filter(|module| Path::new(&own.path).starts_with(&module.path));
+        around.min_by_key(|module| module.path.len())
+    }
+
     pub fn import_path(&self, folder: &str) -> Option<String> {
         let module = self.module_of(folder)?;
         Some(join(&module.path, &folder[module.folder.len()..]))

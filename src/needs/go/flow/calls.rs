@@ -5,7 +5,7 @@ use super::value::{Value, Values, join_each};
 use super::{Frame, Landmark, Machine};
 use crate::limits;
 use crate::manifest::Location;
-use crate::needs::go::behaviour::{Node, Unresolved};
+use crate::needs::go::behaviour::{Guard, Node, Unresolved};
 use crate::needs::go::program::{FunctionId, Symbol};
 use crate::needs::go::syntax::{Body, Call, Expression, FunctionKind, Type, Variable};
 
@@ -46,7 +46,7 @@ impl<'a> Machine<'a> {
             Some(Symbol::Foreign(package, name)) => self.call_foreign(package, name, arguments, call),
             Some(Symbol::BuiltIn(name)) => vec![self.call_built_in(name, arguments)],
             Some(Symbol::Type(own)) => {
-                self.memory.open_types.insert(own);
+                self.open_type(own);
                 vec![self.as_own_type(arguments.into_iter().next().unwrap_or_default(), own, Vec::new())]
             }
             _ => {
@@ -82,6 +82,7 @@ impl<'a> Machine<'a> {
                 self.make(&first);
                 first
             }
+            "len" => super::conditions::length(&first),
             "make" | "string" | "bool" | "any" => first,
             _ => Values::unknown(),
         }
@@ -94,7 +95,11 @@ impl<'a> Machine<'a> {
                 Value::Function(own) => {
                     let is_method = matches!(self.program.functions[own].1.kind, FunctionKind::Method(_));
                     let arguments = is_method.then(Values::unknown).into_iter().chain(arguments.iter().cloned());
-                    join_each(&mut results, &self.invoke(own, arguments.collect(), Vec::new(), line));
+                    // A field pools the functions of all its instances, so each counts only where it is named.
+                    let named = self.landmark(Landmark::Function(own));
+                    let node = self.guarded(Guard::Reached(named));
+                    let returned = self.at(node, |machine| machine.invoke(own, arguments.collect(), Vec::new(), line));
+                    join_each(&mut results, &returned);
                 }
                 Value::Closure(owner, index) => {
                     for (position, argument) in arguments.iter().enumerate() {
@@ -112,6 +117,7 @@ impl<'a> Machine<'a> {
 
     /// Follows a function that is named but not called here. Whoever gets it may call it.
     pub fn mention(&mut self, function: FunctionId, arguments: Vec<Values<'a>>) {
+        self.reach(Landmark::Function(function));
         let outer = std::mem::replace(&mut self.frame.is_speculative, true);
         self.invoke(function, arguments, Vec::new(), 0);
         self.frame.is_speculative = outer;

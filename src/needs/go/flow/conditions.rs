@@ -93,7 +93,9 @@ impl<'a> Machine<'a> {
             ([Value::Nil], [Value::Nil], _) => Value::Bool(true),
             ([Value::Text(one)], [Value::Text(other)], _) => Value::Bool(one == other),
             ([Value::Bool(one)], [Value::Bool(other)], _) => Value::Bool(one == other),
-            (_, [Value::Text(text)], Some(Value::Setting(setting))) if left.texts().next().is_none() => {
+            // The length of a setting.
+            ([Value::Test(setting, Some(""), false)], [Value::Text("0")], _) => Value::Test(*setting, Some(""), true),
+            (_, [Value::Text(text)], Some(Value::Setting(setting))) if !left.has(Value::Text(text)) => {
                 Value::Test(setting, Some(text), true)
             }
             (_, [Value::Bool(holds)], Some(Value::Setting(setting))) => Value::Test(setting, None, *holds),
@@ -109,6 +111,14 @@ impl<'a> Machine<'a> {
             _ => Value::Unknown,
         }
         .into()
+    }
+}
+
+/// The length of a setting stands for the test that it is not empty.
+pub fn length<'a>(values: &Values<'a>) -> Values<'a> {
+    match values.only(|value| !matches!(value, Value::Unknown | Value::Nil | Value::Text(""))).as_slice() {
+        [Value::Setting(setting)] => Value::Test(*setting, Some(""), false).into(),
+        _ => Values::unknown(),
     }
 }
 

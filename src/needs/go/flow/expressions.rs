@@ -113,7 +113,7 @@ impl<'a> Machine<'a> {
     }
 
     fn select(&mut self, owners: &Values<'a>, name: &'a str) -> Values<'a> {
-        if self.is_unset_field(owners, name, true) {
+        if self.is_unset_switch(owners, name) {
             return Value::Bool(false).into();
         }
         let mut values = Values::default();
@@ -153,7 +153,8 @@ impl<'a> Machine<'a> {
     /// Indices past the last field hold the type's arguments.
     pub fn field(&mut self, declared: TypeId, tag: Tag, index: usize) -> Values<'a> {
         let owner = &self.program.types[declared];
-        let mut values = self.memory.read(Place::Field(declared, tag, index));
+        let mut values =
+            self.memory.read(Place::Field(declared, tag, index)).only(|it| !matches!(it, Value::CopyOf(..)));
         if tag != 0 {
             values.join(&self.memory.read(Place::Assigned(declared, index)));
         }
@@ -178,30 +179,6 @@ impl<'a> Machine<'a> {
                 self.assign_foreign_field(owner, value, name, &values);
             }
         }
-    }
-
-    /// Whether this is a field that nothing in the program sets, as when only another binary uses an option.
-    pub fn is_never_set(&mut self, expression: &'a Expression) -> bool {
-        let Expression::Select(owner, name) = expression else { return false };
-        matches!(**owner, Expression::Local(_)) && {
-            let owners = self.evaluate(owner);
-            self.is_unset_field(&owners, name, false)
-        }
-    }
-
-    fn is_unset_field(&mut self, owners: &Values<'a>, name: &str, must_be_bool: bool) -> bool {
-        let (&[Value::Instance(declared, _)], true) = (owners.as_slice(), self.pass.is_last) else { return false };
-        let owner = &self.program.types[declared];
-        let Some(index) = owner.field_index(name) else { return false };
-        let is_bool =
-            matches!(&owner.fields()[index].declared, Type::Named { name, is_pointer: false, .. } if &**name == "bool");
-        let is_zero = |value| matches!(value, Value::Nil | Value::Bool(false));
-        is_bool == must_be_bool
-            && !owner.fields().iter().any(|field| field.has_tag)
-            && !self.memory.open_types.contains(&declared)
-            && !self.memory.open_fields.contains(name)
-            && !self.memory.read(Place::Made(declared)).is_empty()
-            && self.memory.read(Place::Field(declared, 0, index)).iter().all(is_zero)
     }
 
     /// Runs the body where it is written, with the arguments that earlier passes saw it called with.

@@ -1,12 +1,10 @@
 //! Applies the facts about a library's function, method, type or variable.
 
-use itertools::Itertools;
-
 use super::Machine;
 use super::memory::Place;
 use super::value::{Handle, Value, Values};
 use crate::needs::go::behaviour::{Target, Unresolved};
-use crate::needs::go::library::{Fact, LIBRARY, Operand, SettingFact, Use};
+use crate::needs::go::library::{Fact, LIBRARY, Operand, Use};
 use crate::needs::go::syntax::{Call, Expression};
 
 /// The role of a receiver that we know nothing about.
@@ -59,17 +57,17 @@ impl<'a> Machine<'a> {
         let result = self.apply_facts(Use::Function, package, name, None, &operands);
         let is_standard = !package.split('/').next().unwrap_or_default().contains('.');
         operands.values.iter().for_each(|values| self.give_away(values, if is_standard { "" } else { name }));
-        if result.is_none() && self.pass.is_last {
+        if result.is_none() {
             self.note_clients_given(package, name, &operands);
         }
         result.into_iter().collect()
     }
 
-    fn note_clients_given(&mut self, package: &str, name: &str, operands: &Operands<'a>) {
+    pub fn note_clients_given(&mut self, package: &str, name: &str, operands: &Operands<'a>) {
         let conventions = &LIBRARY.conventions;
         let mut handles = operands.values.iter().flat_map(Values::iter).filter_map(|it| self.memory.handle_of(it));
         let gets_client = handles.any(|handle| conventions.client_roles.iter().any(|role| role == handle.role));
-        if gets_client && !conventions.quiet_packages.matches(package) {
+        if self.pass.is_last && gets_client && !conventions.quiet_packages.matches(package) {
             let library = Unresolved::Library(format!("{package}.{name}"));
             self.unresolved_at(self.location(operands.line), library, self.frame.here);
         }
@@ -134,7 +132,7 @@ impl<'a> Machine<'a> {
         let start = Self::named_target(fact, owner, name, handle.map(|handle| handle.target).unwrap_or_default());
         let handles =
             self.take_parts(fact, Handle { role: handle.map_or("", |handle| handle.role), target: start }, operands);
-        self.note_options(fact, operands);
+        self.note_options(fact, receiver, operands);
         if self.pass.is_last {
             self.record(fact, name, &handles, receiver, operands);
         }
@@ -147,7 +145,7 @@ impl<'a> Machine<'a> {
                 let is_declared = usage == Use::Literal || matches!(receiver, Some(Value::Declared(_)));
                 handles.iter().map(|it| self.handle_value(Handle { role, target: it.target }, is_declared)).collect()
             }
-            _ => Values::unknown(),
+            _ => fact.text.as_deref().map_or(Value::Unknown, Value::Text).into(),
         };
         if let Some(place) = operands.receiver.filter(|_| fact.updates) {
             self.update(place, result.clone());
@@ -186,7 +184,7 @@ impl<'a> Machine<'a> {
             && fact.given.as_ref().is_none_or(|given| has_role(operands.optional(Some(&given.operand)), &given.role))
     }
 
-    fn note_options(&mut self, fact: &Fact, operands: &Operands<'a>) {
+    fn note_options(&mut self, fact: &Fact, receiver: Option<Value<'a>>, operands: &Operands<'a>) {
         let uncached = operands.optional(fact.uncached.as_ref());
         if !uncached.is_empty() {
             let is_certain = operands.is_literal && !uncached.has(Value::Unknown);
@@ -203,33 +201,9 @@ impl<'a> Machine<'a> {
             self.call_back(object, |name| LIBRARY.conventions.callbacks.webhook.matches(name), false);
         }
         for child in operands.optional(fact.children.as_ref()).iter() {
-            if let Value::Command(index) = child {
-                self.memory.commands[index].is_child = true;
+            if let (Some(Value::Command(parent)), Value::Command(index)) = (receiver, child) {
+                self.memory.commands[index].parents.insert(parent);
             }
         }
-    }
-
-    fn setting(&mut self, fact: &SettingFact, operands: &Operands<'a>) -> Values<'a> {
-        let name = match &fact.name {
-            Some(name) => operands.optional(Some(name)).texts().exactly_one().ok(),
-            None => Some(""),
-        };
-        let values = name.map_or(Values::unknown(), |name| {
-            let entry = self.memory.settings.entry((fact.source, name));
-            let index = entry.index();
-            let default = entry.or_default();
-            if fact.default.is_some() {
-                *default = match operands.optional(fact.default.as_ref()).as_slice() {
-                    [Value::Bool(value)] => Some(if *value { "true" } else { "false" }),
-                    [Value::Text(text)] => Some(text),
-                    _ => None,
-                };
-            }
-            Value::Setting(index).into()
-        });
-        if let Some(place) = fact.into.and_then(|at| operands.call?.arguments.get(at)) {
-            self.assign(place, values.clone());
-        }
-        values
     }
 }

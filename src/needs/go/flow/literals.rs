@@ -62,7 +62,7 @@ impl<'a> Machine<'a> {
             if self.declared(Values::unknown(), &field.declared, declared.file, &[]) != values {
                 contents.push(values.clone());
             }
-            fields.push((index, values));
+            fields.push((index, self.as_stored(&element.value, values)));
         }
         let instance = self.instance(own, arguments, &contents);
         for (index, values) in &fields {
@@ -83,8 +83,11 @@ impl<'a> Machine<'a> {
             None => (None, self.operands(&literal.elements)),
         };
         let operands = Operands { line: literal.line, is_literal: true, ..operands };
-        let result = self.apply_facts(Use::Literal, package, name, None, &operands);
+        let result = self.apply_facts(Use::Literal, package, name, command, &operands);
         if !self.holds_kinds(package) {
+            if result.is_none() {
+                self.note_clients_given(package, name, &operands);
+            }
             operands.values.iter().for_each(|values| self.give_away(values, ""));
         }
         let result = command.map(Values::from).or(result.filter(|values| values.as_slice() != [Value::Unknown]));

@@ -89,5 +89,8 @@ impl<'a> Memory<'a> {
 
 /// A read of the store is never certain, and falls back on the declared type, so these change nothing.
 fn is_worth_a_pass(value: &Value) -> bool {
-    !matches!(value, Value::Unknown | Value::Nil | Value::Bool(_) | Value::Declared(_) | Value::Interface(_))
+    !matches!(
+        value,
+        Value::Unknown | Value::Nil | Value::Bool(_) | Value::CopyOf(..) | Value::Declared(_) | Value::Interface(_)
+    )
 }

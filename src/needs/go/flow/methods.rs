@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::foreign::{Operands, UNKNOWN_ROLE};
 use super::memory::Place;
-use super::value::{Value, Values, join_each};
+use super::value::{Handle, Value, Values, join_each};
 use super::{Landmark, Machine};
 use crate::needs::go::behaviour::Guard;
 use crate::needs::go::library::{LIBRARY, Use};
@@ -42,7 +44,7 @@ impl<'a> Machine<'a> {
     fn dispatch(&mut self, receivers: &Values<'a>, dispatch: &mut Dispatch<'a>) -> bool {
         let is_choice = receivers.iter().filter(|value| matches!(value, Value::Instance(..))).count() > 1;
         let mut is_found = false;
-        for receiver in receivers.iter() {
+        for receiver in self.with_one_reader(receivers).iter() {
             if !dispatch.seen.insert(receiver) || dispatch.seen.len() > crate::limits::GO_RECEIVERS {
                 continue;
             }
@@ -60,6 +62,18 @@ impl<'a> Machine<'a> {
             dispatch.results.iter_mut().filter(|it| !it.has_origin()).for_each(|it| _ = it.add(Value::Unknown));
         }
         is_found
+    }
+
+    /// Where a client with a cache and one without meet, we cannot tell which of them makes a read.
+    fn with_one_reader(&mut self, receivers: &Values<'a>) -> Values<'a> {
+        let role = |value| self.memory.handle_of(value).map(|handle| handle.role);
+        let is_reader = |value| matches!(role(value), Some("cached-client" | "direct-client"));
+        if receivers.iter().filter(|value| is_reader(*value)).map(role).all_equal() {
+            return receivers.clone();
+        }
+        let mut merged = receivers.only(|value| !is_reader(value));
+        merged.add(Value::Handle(self.memory.handle(Handle { role: "client", target: Default::default() })));
+        merged
     }
 
     /// Fields pool the values of all commands, so one of several types counts only where it is made.
@@ -201,12 +215,12 @@ impl<'a> Machine<'a> {
             if self.program.types[own].is_api_object() {
                 continue;
             }
-            self.memory.open_types.insert(own);
             if self.call_back(value, |name| callbacks.always.matches(name), false) {
                 self.call_back(value, |name| name == "Start" || name.starts_with("Inject"), false);
-            } else if !self.call_back(value, |name| callbacks.given.matches(name), true)
-                || function.starts_with("Register")
-            {
+                continue;
+            }
+            self.open_type(own);
+            if !self.call_back(value, |name| callbacks.given.matches(name), true) || function.starts_with("Register") {
                 let is_registered = callbacks.registrars.matches(function);
                 self.call_back(value, |name| is_registered && name.starts_with(char::is_uppercase), true);
             }

@@ -12,17 +12,20 @@ mod literals;
 mod memory;
 mod methods;
 mod requests;
+mod settings;
 mod statements;
 mod targets;
 mod types;
+mod unset_fields;
 mod value;
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use semver::Version;
 
 use super::behaviour::{Behaviour, DefinedKind, Guard, Node, START, Setting, Unresolved};
-use super::library::{Fact, Use};
+use super::library::{Fact, LIBRARY, Use};
 use super::program::{FileId, FunctionId, Program, TypeId};
 use super::syntax::Slot;
 use crate::limits;
@@ -71,17 +74,19 @@ struct Pass<'a> {
     /// The calls whose kind is known in some context, and those where it is not in a context without real arguments.
     resolved: HashSet<Location>,
     doubtful: Vec<(Location, Unresolved, Node)>,
+    declared_settings: HashSet<usize>,
     depth: usize,
     steps: usize,
     is_spent: bool,
 }
 
-/// A node that is reached when a file has code that runs, or when a value of a type is made.
+/// A node that is reached when a file has code that runs, when a value of a type is made, or when a function is named.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Landmark {
     File(FileId),
     Package(usize),
     Type(TypeId),
+    Function(FunctionId),
 }
 
 #[derive(Default)]
@@ -121,6 +126,7 @@ impl<'a> Machine<'a> {
                 self.unresolved_at(Location { file: file.path.clone(), line }, Unresolved::Syntax, START);
             }
         }
+        self.note_frameworks();
         for (location, what, node) in std::mem::take(&mut self.pass.doubtful) {
             if !self.pass.resolved.contains(&location) {
                 self.unresolved_at(location, what, node);
@@ -134,6 +140,19 @@ impl<'a> Machine<'a> {
         let mut behaviour = Behaviour { settings, commands, kinds, ..self.pass.behaviour };
         behaviour.prune();
         behaviour
+    }
+
+    /// A framework from another module finds its own client, so its import is all that shows.
+    fn note_frameworks(&mut self) {
+        let imports =
+            self.program.files.iter().flat_map(|file| file.syntax.imports.iter().map(|it| (&file.syntax.path, it)));
+        let is_unread = |path: &str| LIBRARY.conventions.frameworks.matches(path) && !self.program.has_package(path);
+        let unread =
+            imports.unique_by(|(_, import)| &import.path).filter(|(_, import)| is_unread(&import.path)).collect_vec();
+        for (file, import) in unread {
+            let location = Location { file: file.clone(), line: import.line };
+            self.unresolved_at(location, Unresolved::Library(import.path.to_string()), START);
+        }
     }
 
     fn defined_kinds(&mut self) -> Vec<DefinedKind> {

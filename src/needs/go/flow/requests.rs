@@ -8,8 +8,8 @@ use super::value::{Handle, Value};
 use super::{Landmark, Machine};
 use crate::limits;
 use crate::manifest::Location;
-use crate::needs::go::behaviour::{Demand, Idiom, Node, Request, Target, Unresolved};
-use crate::needs::go::library::{Fact, FixedRequest, LIBRARY, Lock, RuleFields};
+use crate::needs::go::behaviour::{Demand, Guard, Idiom, Node, Request, Target, Unresolved};
+use crate::needs::go::library::{Fact, FixedRequest, FlagValue, LIBRARY, Lock, RuleFields, SettingSource};
 
 /// Where a client's reads go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,7 @@ impl<'a> Machine<'a> {
             None => Some(self.frame.here),
         };
         let Some(node) = start else { return };
+        let node = fact.unless.as_ref().map_or(node, |off| self.at(node, |machine| machine.unless(off)));
         if fact.makes_other_requests {
             self.unresolved_at(location.clone(), Unresolved::Library(name.to_owned()), node);
         }
@@ -63,6 +64,15 @@ impl<'a> Machine<'a> {
             } else if !fact.if_resolved && fact.idiom.is_call() {
                 self.record_unresolved(name, location.clone());
             }
+        }
+    }
+
+    /// A node that is reached from here unless the program has such a flag, with that value.
+    fn unless(&mut self, off: &FlagValue) -> Node {
+        let mut settings = self.memory.settings.keys();
+        match settings.position(|(source, name)| *source == SettingSource::Flag && off.flag.matches(name)) {
+            Some(setting) => self.guarded(Guard::Setting { setting, value: Some(off.is.clone()), holds: false }),
+            None => self.frame.here,
         }
     }
 

@@ -79,8 +79,8 @@ impl<'a> Machine<'a> {
                 kind: None,
                 ..old
             },
-            (Part::Subresource, _) => Target { subresource: Some(text?), ..old },
-            (Part::Namespace, _) => Target { namespace: text.filter(|text| !text.is_empty()), ..old },
+            (Part::Subresource, _) => Target { subresource: Some(text?).filter(|it| !it.is_empty()), ..old },
+            (Part::Namespace, _) => Target { namespace: text, ..old },
         };
         Some(Handle { target, ..handle })
     }

@@ -29,6 +29,8 @@ pub enum Value<'a> {
     Function(FunctionId),
     Closure(FunctionId, usize),
     Command(usize),
+    /// In the store only: whatever this boolean field of this type holds.
+    CopyOf(TypeId, usize),
     Text(&'a str),
 }
 

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::reader::{Reader, children, fields, items};
+use super::reader::{Reader, children, fields, items, line};
 use super::{
     Body, Expression, Field, Function, FunctionKind, Import, Name, ResourceMarkers, Shape, Statement, Type,
     TypeDeclaration, Variable,
@@ -40,7 +40,7 @@ impl<'a> Reader<'a> {
     fn import(&mut self, spec: Node) {
         let Some(path) = spec.child_by_field_name("path") else { return };
         let alias = spec.child_by_field_name("name").map(|name| self.source(name).into());
-        self.file.imports.push(Import { alias, path: self.unquoted(path) });
+        self.file.imports.push(Import { alias, path: self.unquoted(path), line: line(spec) });
     }
 
     fn globals(&mut self, declaration: Node<'a>, kind: &FunctionKind) {

@@ -121,6 +121,9 @@ impl<'a> Reader<'a> {
             "||" => Operator::Or,
             "==" => Operator::Equal,
             "!=" => Operator::NotEqual,
+            ">" if self.field_text(node, "right") == "0" && self.field_text(node, "left").starts_with("len(") => {
+                Operator::NotEqual
+            }
             _ => return self.arithmetic(node),
         };
         Expression::Binary(operator, Box::new(self.field(node, "left")), Box::new(self.field(node, "right")))

@@ -38,6 +38,7 @@ pub struct File {
 pub struct Import {
     pub alias: Option<Name>,
     pub path: Name,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug, Default)]
