@@ -44,3 +44,4 @@ locks:
   leases: {verbs: [get, create, update], group: coordination.k8s.io, resource: leases}
   configmaps: {verbs: [get, create, update], resource: configmaps}
   endpoints: {verbs: [get, create, update], resource: endpoints}
+withAnyLock: {verbs: [create, patch], resource: events, optional: true}

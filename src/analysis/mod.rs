@@ -78,7 +78,7 @@ impl ReleaseAnalysis {
                 derived.gaps.retain(|gap| !gap.opaque);
             }
             let admission = admission::needs(&workload, &release, &policy, &external.admission);
-            let calls_api = derived.needs.iter().any(|need| need.refusal != needs::Refusal::Tolerated);
+            let calls_api = derived.needs.iter().any(needs::Need::is_sent);
             derived.needs.extend(admission);
             let account = Account::of(&workload);
             let usage = Usage::new(Some(workload), derived, helm_runs);

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::HookPhase;
 use crate::manifest::{Json, Object, Release, Workload};
+use crate::needs::go::MatchedProgram;
 use crate::needs::helm::HelmRun;
 use crate::needs::{Derived, Gap, Need, Refusal};
 use crate::rbac::{Account, Grants};
@@ -73,6 +74,16 @@ impl Identity {
 
     pub fn gaps(&self) -> impl Iterator<Item = &Gap> {
         self.usages.iter().flat_map(|usage| &usage.gaps).filter(|_| !self.declared_complete)
+    }
+
+    /// The Go programs that were read for the account's containers.
+    pub fn programs(&self) -> impl Iterator<Item = &MatchedProgram> {
+        self.usages.iter().flat_map(|usage| &usage.gaps).filter_map(|gap| gap.program.as_ref())
+    }
+
+    /// What is unknown, beyond the fact that source never shows everything.
+    pub fn gaps_beside_source(&self) -> impl Iterator<Item = &Gap> {
+        self.gaps().filter(|gap| gap.program.is_none())
     }
 
     pub fn workloads(&self) -> impl Iterator<Item = &Workload> {

@@ -9,16 +9,22 @@ use crate::analysis::{HookPhase, Identity, ReleaseAnalysis, Usage};
 use crate::finding::detail::Missing;
 use crate::finding::{Cause, Finding, Mitigation, RequestKind, RuleId, Scope};
 use crate::manifest::{Location, ObjectRef};
-use crate::needs::{Need, Purpose, Refusal};
-use crate::rbac::{Account, Permission, Subject};
+use crate::needs::go::Strength;
+use crate::needs::{Need, Purpose};
+use crate::rbac::{Account, Grant, Permission, Subject};
 
 pub fn tokens(analysis: &ReleaseAnalysis) -> Vec<Finding> {
     let finding = |usage: &Usage| {
         let workload = usage.workload.as_ref().filter(|_| usage.lacks_token)?;
         let location = workload.object.locate(&workload.spec_pointer("/automountServiceAccountToken"));
-        let asker = usage.needs.iter().find(|need| need.refusal != Refusal::Tolerated)?.asker.clone();
-        let finding = Finding::new(RuleId::MissingToken, location, Missing::Token { asker });
-        Some(finding.on(&workload.object).of(&Account::of(workload)))
+        let need = usage.needs.iter().filter(|need| need.is_sent()).min_by_key(|need| need.source_strength())?;
+        let finding = Finding::new(RuleId::MissingToken, location, Missing::Token { asker: need.asker.clone() });
+        Some(
+            finding
+                .mitigated_by(need.source_strength().map(Mitigation::FromSource))
+                .on(&workload.object)
+                .of(&Account::of(workload)),
+        )
     };
     analysis.accounts.values().flat_map(|identity| &identity.usages).filter_map(finding).collect()
 }
@@ -40,6 +46,8 @@ enum Repair<'a> {
     HookOrder(Option<&'a ObjectRef>),
     Binding,
     Call(&'a str, &'a Purpose, &'a Location),
+    /// With the resource.
+    Source(Strength, String),
     HelmBindingIn(Option<&'a str>),
     /// With the role.
     HelmGranting(Option<&'a ObjectRef>),
@@ -80,6 +88,8 @@ fn repair<'a>(analysis: &'a ReleaseAnalysis, identity: &Identity, usage: &'a Usa
     } else if !is_helm && bindings.is_empty() && (identity.object.is_some() || !analysis.is_built_in(&identity.account))
     {
         Repair::Binding
+    } else if let Some(strength) = strength(need, identity) {
+        Repair::Source(strength, need.permission.qualified_resource())
     } else if !is_helm {
         Repair::Call(&need.asker, &need.purpose, &need.location)
     } else if is_unbound_there && bindings.iter().all(|binding| binding.namespace().is_some() || need.object.is_some())
@@ -96,6 +106,13 @@ fn repair<'a>(analysis: &'a ReleaseAnalysis, identity: &Identity, usage: &'a Usa
     }
 }
 
+/// Markers often list more verbs than the code uses, so one says little of a resource that the account can touch.
+fn strength(need: &Need, identity: &Identity) -> Option<Strength> {
+    let names_it = |grant: &Grant| grant.rule().resources.iter().any(|it| it == need.permission.plural());
+    let strength = need.source_strength()?;
+    Some(if strength == Strength::Marker && identity.grants.iter().any(names_it) { Strength::Hint } else { strength })
+}
+
 fn cause(repair: &Repair, unmet: &[Unmet], account: &Account, release_namespace: &str) -> Cause {
     let scope = |namespace| Scope::of(namespace, Some(account), release_namespace);
     match repair {
@@ -104,7 +121,7 @@ fn cause(repair: &Repair, unmet: &[Unmet], account: &Account, release_namespace:
         Repair::HelmBindingIn(namespace) => Cause::NoBindingIn(scope(*namespace)),
         Repair::HelmGranting(role) => Cause::Granting(scope(role.and_then(|role| role.namespace.as_deref()))),
         Repair::HelmWatching(namespace) => Cause::Watching(scope(*namespace)),
-        Repair::Call(..) | Repair::HelmKind(..) => Cause::Requests(
+        Repair::Call(..) | Repair::Source(..) | Repair::HelmKind(..) => Cause::Requests(
             unmet.iter().map(|it| RequestKind::of(&it.need.permission, Some(account), release_namespace)).collect(),
         ),
     }
@@ -142,6 +159,8 @@ fn finding(analysis: &ReleaseAnalysis, identity: &Identity, repair: &Repair, unm
         .because(cause(repair, unmet, &identity.account, &analysis.release.namespace))
         .about(unmet.iter().map(|it| it.need.permission.clone()))
         .mitigated_by(mitigations(analysis, &identity.account, unmet));
+    let strengths: Option<Vec<_>> = unmet.iter().map(|it| strength(it.need, identity)).collect();
+    finding.mitigations.extend(strengths.into_iter().flatten().max().map(Mitigation::FromSource));
     finding.object = need.object.clone().or(workload);
     Some(finding)
 }

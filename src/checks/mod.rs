@@ -67,6 +67,7 @@ const CHECKS: &[(&[RuleId], Run)] = {
         (&[RiskyGrant], Run::Variant(excess::unbound::cloud_identities)),
         (&[EscalationPath], Run::Variant(least_privilege::paths::findings)),
         (&[UnusedGrant], Run::Matrix(least_privilege::unused::findings)),
+        (&[UnusedGrant], Run::Matrix(least_privilege::uncalled::findings)),
         (&[PodSecurity], Run::Pod(admission::pod_security::findings)),
         (&[MutateOnlyControl], Run::Cluster(admission::mutate_only::findings)),
         (&[UserNamespaceOptOut], Run::Pod(admission::user_namespace::opt_outs)),

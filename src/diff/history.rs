@@ -76,6 +76,9 @@ impl<'a> SubjectAtBase<'a> {
         let permissions: BTreeSet<_> =
             finding.permissions.iter().map(|it| moved(it, &finding.subject, self.subject)).collect();
         let is_held = || permissions.iter().all(|permission| self.held.covers(permission));
+        if let (RuleId::MissingPermission, Some(strength)) = (finding.rule, finding.source_strength()) {
+            return super::calls::history(self.account(), &finding.permissions, strength);
+        }
         let is_existing = match (finding.rule, &finding.cause) {
             (_, Cause::Grant { .. }) => is_held() && self.had_risk(finding, &permissions),
             (_, Cause::SharedIdentity) => is_held(),

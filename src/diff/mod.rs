@@ -1,6 +1,7 @@
 //! Two revisions of a chart, compared variant by variant.
 
 mod access;
+mod calls;
 mod comparison;
 mod counterpart;
 mod hidden;

@@ -15,6 +15,7 @@ pub use rule::{Family, RuleId};
 pub use severity::Severity;
 
 use crate::manifest::{Location, Object, ObjectRef};
+use crate::needs::go::Strength;
 use crate::rbac::{self, Account, Permission, Rule};
 use crate::render::ValuePath;
 
@@ -92,6 +93,8 @@ pub enum Mitigation {
     SuppliedAccount(ValuePath),
     /// The route depends on something that the input does not settle, such as Pod Security.
     UncertainRoute,
+    /// Only the Go source shows the need, and cannot tell whether that code runs.
+    FromSource(Strength),
 }
 
 /// What a wiring fault costs, by which `triage` tells the missing permissions that follow from it.
@@ -161,6 +164,13 @@ impl Finding {
         self.mitigations
             .iter()
             .find_map(|it| if let Mitigation::Needed { asker, .. } = it { Some(&**asker) } else { None })
+    }
+
+    /// How sure the Go source makes this finding, if nothing else shows it.
+    pub fn source_strength(&self) -> Option<Strength> {
+        self.mitigations
+            .iter()
+            .find_map(|it| if let Mitigation::FromSource(strength) = it { Some(*strength) } else { None })
     }
 
     pub fn on(self, object: &Object) -> Self {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::helm::{self, HelmRun, Revision};
-use super::{Derived, Gap, Matching, Need, scope};
+use super::{Derived, Gap, Matching, Need, Purpose, scope};
 use crate::error::{Failure, Result};
 use crate::limits;
 use crate::manifest::{Location, Release, read_manifests};
@@ -135,7 +135,8 @@ impl Declaration {
         let mut needs = Vec::new();
         for role in &self.application_roles {
             let is_role = role.object.id.namespace.is_some();
-            let purpose = format!("according to its own {} {}", role.object.id.kind, role.object.id.name);
+            let purpose =
+                Purpose::OwnRole(format!("according to its own {} {}", role.object.id.kind, role.object.id.name));
             for permission in role.rules.iter().flat_map(|source| source.rule.permissions(None)) {
                 let is_cluster_scoped = permission.is_cluster_scoped(&release.catalog);
                 // A leader lock lies in the application's own namespace, wherever it watches.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::go::{MatchedProgram, SourceUse};
+use super::go::{MatchedProgram, SourceUse, Strength};
 use crate::manifest::{Location, ObjectRef};
 use crate::rbac::{Grant, Grants, Permission};
 
@@ -49,6 +49,10 @@ pub enum Purpose {
     LaterVersion,
     /// The Go source of the program shows it.
     Source(SourceUse),
+    /// The application's own role lists it. The role does not say in which of the chart's modes it applies.
+    OwnRole(String),
+    /// A log shows it. The log does not say which values were in force.
+    Logged(String),
     /// As it continues "ASKER needs it ...": "for --resources=roles", "to wait for the Deployment".
     /// It never quotes a whole command line, which may hold a secret.
     Described(String),
@@ -76,7 +80,7 @@ impl fmt::Display for Purpose {
             Self::Watch => "for Helm 4's status watcher, which reads the whole kind and cannot be pinned by name",
             Self::LaterVersion => "when a later version adds or drops an object",
             Self::Source(usage) => return usage.fmt(f),
-            Self::Described(words) => words,
+            Self::OwnRole(words) | Self::Logged(words) | Self::Described(words) => words,
         })
     }
 }
@@ -133,9 +137,14 @@ impl Need {
         matches!(self.purpose, Purpose::GrantRole | Purpose::GrantBinding | Purpose::BindAbsentRole)
     }
 
-    /// How the program's Go source shows this need, if that is where it comes from.
-    pub fn source_use(&self) -> Option<&SourceUse> {
-        if let Purpose::Source(usage) = &self.purpose { Some(usage) } else { None }
+    /// How sure the Go source makes this need, if that is where it comes from.
+    pub fn source_strength(&self) -> Option<Strength> {
+        if let Purpose::Source(usage) = &self.purpose { Some(usage.strength()) } else { None }
+    }
+
+    /// Whether the program sends this request as it is set up, and is the worse for a refusal.
+    pub fn is_sent(&self) -> bool {
+        self.refusal != Refusal::Tolerated && self.source_strength().is_none_or(|it| it == Strength::Call)
     }
 
     pub fn is_served_by(&self, grant: &Grant) -> bool {

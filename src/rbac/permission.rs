@@ -58,6 +58,11 @@ impl Permission {
         self.namespace.as_deref().or(self.name.as_deref().filter(|_| self.is_on_namespaces()))
     }
 
+    /// Whether both are one verb on one resource, in whichever namespace and for whichever name.
+    pub fn is_same_request_as(&self, other: &Self) -> bool {
+        (&self.verb, &self.resource, &self.api_group) == (&other.verb, &other.resource, &other.api_group)
+    }
+
     pub fn has_wildcard(&self) -> bool {
         [&self.verb, &self.api_group, &self.resource].iter().any(|field| field.contains('*'))
     }

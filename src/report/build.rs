@@ -171,6 +171,7 @@ fn accounts(survey: &Survey, input: &str) -> Vec<AccountEntry> {
             account: account.clone(),
             needs,
             gaps: identities.iter().flat_map(|identity| identity.gaps()).unique().cloned().collect(),
+            programs: identities.iter().flat_map(|identity| identity.programs()).unique().cloned().collect(),
             help: (needs == Completeness::Unknown).then_some(SUPPLY_NEEDS),
             input: input.to_owned(),
         }
@@ -185,8 +186,7 @@ fn coverage(renderer: &Renderer, survey: &Survey, input: &str) -> Coverage {
         .map(|object| &object.document.origin)
         .collect_vec();
     let files: HashSet<_> = origins.iter().map(|origin| origin.start().file).collect();
-    let lines: HashSet<_> =
-        origins.iter().flat_map(|origin| origin.marks()).map(|mark| mark.file.at(mark.line)).collect();
+
     let (templates, rules) = (renderer.object_templates(), renderer.literal_rules());
     Coverage {
         input: input.to_owned(),
@@ -197,7 +197,7 @@ fn coverage(renderer: &Renderer, survey: &Survey, input: &str) -> Coverage {
             .map(|path| (*path).to_owned())
             .collect(),
         rules: rules.len(),
-        unrendered_rules: rules.iter().filter(|rule| !lines.contains(rule)).cloned().collect(),
+        unrendered_rules: survey.unrendered_rules(renderer),
     }
 }
 

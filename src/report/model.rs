@@ -13,6 +13,7 @@ use crate::error::Failure;
 use crate::finding::{Finding, RuleId, Severity};
 use crate::manifest::{Location, ObjectRef};
 use crate::needs::Gap;
+use crate::needs::go::MatchedProgram;
 use crate::rbac::{Account, Permission};
 use crate::text;
 
@@ -53,6 +54,9 @@ pub struct AccountEntry {
     pub account: Account,
     pub needs: Completeness,
     pub gaps: Vec<Gap>,
+    /// The Go programs that its containers were matched to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<MatchedProgram>,
     /// How to supply the needs, for an account whose needs are unknown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<&'static str>,

@@ -112,7 +112,7 @@ impl<'a> SuggestionRequest<'a> {
 
     /// The need, if the suggestion should meet it. An optional one stays only where the chart names its resource.
     fn adopt(&self, need: &Need, variant: &AccountInVariant) -> Option<Need> {
-        if need.refusal != Refusal::Tolerated {
+        if need.is_sent() {
             return Some(need.clone());
         }
         let spells_out =

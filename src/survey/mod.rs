@@ -4,6 +4,7 @@ mod aliases;
 mod screen;
 mod secrets;
 mod target;
+mod unrendered;
 
 use std::sync::{Arc, OnceLock};
 
@@ -12,6 +13,8 @@ use itertools::Itertools;
 pub use screen::Screen;
 pub use secrets::Secrets;
 pub use target::{Evaluation, Source, Target};
+
+pub use unrendered::UnrenderedRules;
 
 use crate::analysis::ReleaseAnalysis;
 use crate::error::Failure;

@@ -34,6 +34,18 @@ pub fn keep_one_of_cause_and_effect(found: &mut [Occurrence]) {
     }
 }
 
+/// What the Go source lacks only for a fault that fails already would fill the report with one finding a resource.
+pub fn let_faults_speak_for_source(found: &mut [Occurrence]) {
+    let failing = found.iter().filter(|it| it.own_severity() >= Severity::High && !it.finding.impact.lost.is_empty());
+    let faults = failing.map(|it| it.finding.clone()).collect_vec();
+    for occurrence in found.iter_mut().filter(|it| it.finding.rule == RuleId::MissingPermission) {
+        let is_explained = likeliest_fault(&occurrence.finding, &faults).is_some_and(|(_, all)| all);
+        if occurrence.finding.source_strength().is_some() && is_explained {
+            occurrence.lower(Reason::ToldByFault, Severity::Info);
+        }
+    }
+}
+
 /// With whether it explains every permission that is missing.
 fn likeliest_fault<'a>(missing: &Finding, faults: &'a [Arc<Finding>]) -> Option<(&'a Arc<Finding>, bool)> {
     let account = missing.account()?;

@@ -10,6 +10,8 @@ pub enum History {
     New,
     /// A need that the base meets and the head does not.
     Regression,
+    /// A call that the base's Go source does not make, and the head does not grant.
+    NewCall,
     /// A new grant, for a need that is new too.
     NewWithItsNeed,
     /// The chart suggests a need of an account that the base has, and that showed no such sign there.
@@ -22,6 +24,10 @@ pub fn raise(found: &mut [Occurrence]) {
         match occurrence.history {
             Some(History::Regression) if !adjustments.iter().any(|it| it.reason.defers_to_another()) => {
                 occurrence.adjust(Reason::Regression, occurrence.severity().max(Severity::High));
+            }
+            // What else has lowered it holds for a new call as well.
+            Some(History::NewCall) if occurrence.severity() == Severity::Medium => {
+                occurrence.adjust(Reason::NewCall, Severity::High)
             }
             Some(History::NewWithItsNeed) => {
                 if let Some(needed) = adjustments.iter().find(|it| it.reason == Reason::Needed) {

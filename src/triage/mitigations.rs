@@ -2,6 +2,7 @@
 
 use super::{Occurrence, Reason};
 use crate::finding::{Mitigation, RuleId, Severity};
+use crate::needs::go::Strength;
 
 pub fn lower_by_evidence(found: &mut [Occurrence]) {
     for occurrence in found {
@@ -16,6 +17,8 @@ pub fn lower_by_evidence(found: &mut [Occurrence]) {
                     occurrence.lower(Reason::Needed, one_level_down)
                 }
                 Mitigation::Needed { rest, .. } => occurrence.lower(Reason::Needed, as_needed.max(*rest)),
+                Mitigation::FromSource(Strength::Hint) => occurrence.lower(Reason::ReadFromSource, Severity::Low),
+                Mitigation::FromSource(_) => occurrence.lower(Reason::ReadFromSource, Severity::Medium),
                 Mitigation::GuessedResource => occurrence.lower(Reason::GuessedResource, Severity::Medium),
                 Mitigation::Inferred => occurrence.lower(Reason::Inferred, Severity::Medium),
                 Mitigation::NotInInput(id) => occurrence.lower(Reason::NotInInput(id.clone()), Severity::Info),

@@ -6,6 +6,7 @@ mod history;
 mod keys;
 mod merge;
 mod mitigations;
+mod modes;
 mod occurrence;
 mod suppress;
 mod user_managed;
@@ -40,6 +41,7 @@ pub fn in_variant(index: usize, run: &Run, base: &Overlay, further: Vec<Finding>
     let mut found = findings.map(|finding| Occurrence::new(index, finding)).collect_vec();
     mitigations::lower_by_evidence(&mut found);
     consequences::keep_one_of_cause_and_effect(&mut found);
+    consequences::let_faults_speak_for_source(&mut found);
     mitigations::lower_for_supplied_accounts(&mut found);
     if run.variant.provenance.is_explored() {
         explored_values::lower(&evaluation.analysis, &run.variant.overlay.without(base), &mut found);
@@ -59,7 +61,7 @@ pub fn rate(
     let of_run = |(index, further)| in_variant(index, &survey.runs[index], base, further);
     let mut found: Vec<Occurrence> = runs.into_par_iter().flat_map_iter(of_run).collect();
     user_managed::lower(target, survey, &mut found)?;
-    Ok(keys::assign(found, survey))
+    Ok(keys::assign(modes::lower(found, target, survey, base), survey))
 }
 
 /// The last steps. In a diff, each occurrence has its history by now.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::History;
 use crate::finding::{Finding, FindingKey, Severity};
-use crate::manifest::ObjectRef;
+use crate::manifest::{Location, ObjectRef};
 use crate::render::ValuePath;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +26,16 @@ pub enum Reason {
     MadeUpName,
     /// These values leave RBAC or the account to the user.
     UserManaged(Vec<ValuePath>),
+    /// Only the Go source shows the need.
+    ReadFromSource,
+    /// A wiring fault fails, and explains this need of the Go source.
+    ToldByFault,
+    /// Other values grant it, and the evidence does not say under which values it is needed.
+    GrantedByOtherValues,
+    /// A rule that no variant rendered would grant it.
+    InUnrenderedRule(Location),
+    /// The base's Go source does not make this call.
+    NewCall,
     /// The base meets this need.
     Regression,
     /// The change brings the need along with the grant, so the need is no excuse.
@@ -50,6 +60,11 @@ impl Reason {
             Self::ExploredValues => "explored-values",
             Self::MadeUpName => "made-up-name",
             Self::UserManaged(_) => "user-managed",
+            Self::ReadFromSource => "read-from-source",
+            Self::ToldByFault => "told-by-fault",
+            Self::GrantedByOtherValues => "granted-by-other-values",
+            Self::InUnrenderedRule(_) => "in-unrendered-rule",
+            Self::NewCall => "new-call",
             Self::Regression => "regression",
             Self::NewNeed => "new-need",
             Self::NewEvidence => "new-evidence",
@@ -59,7 +74,7 @@ impl Reason {
 
     /// Whether another finding fails in this one's place.
     pub fn defers_to_another(&self) -> bool {
-        matches!(self, Self::FaultComesFirst | Self::ToldByMissingPermission)
+        matches!(self, Self::FaultComesFirst | Self::ToldByMissingPermission | Self::ToldByFault)
     }
 }
 

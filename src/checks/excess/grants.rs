@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::asker_of;
+use super::justification::{asker_of, asker_of_wildcard};
 use crate::analysis::ReleaseAnalysis;
 use crate::finding::detail::Excess;
 use crate::finding::risks::{self, Danger, Holder};
@@ -55,13 +55,9 @@ struct SubjectReview<'a> {
 
 impl SubjectReview<'_> {
     fn of_grant(&self, grant: &Grant, dangers: &[Danger]) -> Vec<Finding> {
-        let rule = grant.rule();
-        let is_wild = |list: &[String]| list.iter().any(|item| item == "*");
-        let has_wildcard = (is_wild(&rule.verbs) || is_wild(&rule.resources))
-            && (rule.urls.is_empty() || grant.is_written_in_release());
         if let Some(finding) = self.everything(grant) {
             vec![finding]
-        } else if has_wildcard || (dangers.is_empty() && is_wild(&rule.api_groups)) {
+        } else if has_wildcard(grant) || (dangers.is_empty() && is_wild(&grant.rule().api_groups)) {
             vec![self.wildcard(grant, dangers)]
         } else {
             dangers.iter().filter_map(|danger| self.risk(grant, danger)).collect()
@@ -79,7 +75,8 @@ impl SubjectReview<'_> {
 
     fn asker(&self, grant: &Grant, danger: &Danger) -> Option<&str> {
         let same_risk = &self.by_risk[&(danger.risk.id.as_str(), grant.namespace())];
-        asker_of(self.analysis, self.subject.account()?, &danger.permissions, same_risk)
+        let find = if has_wildcard(grant) { asker_of_wildcard } else { asker_of };
+        find(self.analysis, self.subject.account()?, &danger.permissions, same_risk)
     }
 
     fn everything(&self, grant: &Grant) -> Option<Finding> {
@@ -120,6 +117,15 @@ impl SubjectReview<'_> {
         let finding = self.finding(grant, risk.rule, *severity, &risk.id, Excess::Risk(risk));
         (!is_unremarkable).then(|| finding.about(permissions.clone()).mitigated_by(needed))
     }
+}
+
+fn is_wild(list: &[String]) -> bool {
+    list.iter().any(|item| item == "*")
+}
+
+fn has_wildcard(grant: &Grant) -> bool {
+    let rule = grant.rule();
+    (is_wild(&rule.verbs) || is_wild(&rule.resources)) && (rule.urls.is_empty() || grant.is_written_in_release())
 }
 
 /// Even a harmless rule is reported when many callers get it.

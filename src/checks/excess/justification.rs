@@ -14,6 +14,35 @@ pub fn asker_of<'a>(
     granted: &[Permission],
     same_risk: &[Permission],
 ) -> Option<&'a str> {
+    asker_among(analysis, account, granted, same_risk, |need| {
+        need.source_strength().is_none() || is_proved_by_call(need)
+    })
+}
+
+/// The same for a rule with a wildcard, which no call in the Go source excuses.
+pub fn asker_of_wildcard<'a>(
+    analysis: &'a ReleaseAnalysis,
+    account: &Account,
+    granted: &[Permission],
+    same_risk: &[Permission],
+) -> Option<&'a str> {
+    asker_among(analysis, account, granted, same_risk, |need| need.source_strength().is_none())
+}
+
+/// A call shows that a resource is used, but not that every Secret must be readable, or any role be open to it.
+fn is_proved_by_call(need: &Need) -> bool {
+    let Permission { verb, resource, namespace, .. } = &need.permission;
+    let reads_all_secrets = resource == "secrets" && namespace.is_none() && matches!(&**verb, "get" | "list" | "watch");
+    need.is_sent() && !reads_all_secrets && !matches!(&**verb, "escalate" | "bind")
+}
+
+fn asker_among<'a>(
+    analysis: &'a ReleaseAnalysis,
+    account: &Account,
+    granted: &[Permission],
+    same_risk: &[Permission],
+    is_evidence: fn(&Need) -> bool,
+) -> Option<&'a str> {
     let identity = analysis.accounts.get(account)?;
     let asker_of = |target: &Permission| {
         let is_same = |need: &&Need| {
@@ -33,7 +62,7 @@ pub fn asker_of<'a>(
             Some(_) => need.refusal != Refusal::Tolerated,
             None => true,
         };
-        identity.needs().filter(is_same).find(counts).map(|need| &*need.asker)
+        identity.needs().filter(is_same).filter(|need| is_evidence(need)).find(counts).map(|need| &*need.asker)
     };
     let targets = granted.iter().unique_by(|permission| (&permission.resource, &permission.name));
     targets.map(asker_of).collect::<Option<Vec<_>>>()?.first().copied()

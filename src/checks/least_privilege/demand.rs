@@ -120,7 +120,7 @@ fn for_granting<'a>(
 }
 
 /// Such a permission is `ineffective-rule`'s to report, or a harmless leftover for older clusters.
-fn grants_nothing(permission: &Permission, catalog: &Catalog) -> bool {
+pub fn grants_nothing(permission: &Permission, catalog: &Catalog) -> bool {
     let resource = catalog.of_plural(&permission.api_group, permission.plural());
     let is_absent = match resource {
         Some(resource) => catalog.is_retired(resource),

@@ -2,4 +2,5 @@
 
 mod demand;
 pub mod paths;
+pub mod uncalled;
 pub mod unused;

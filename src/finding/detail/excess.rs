@@ -30,6 +30,8 @@ pub enum Excess {
         end: Place,
         gain: Option<Power>,
     },
+    /// A rule for whole resources that the Go source never touches.
+    Uncalled,
     Unused {
         grant: Grant,
         unused: BTreeSet<Permission>,

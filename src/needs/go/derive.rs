@@ -1,49 +1,19 @@
 //! Turns the requests that one container's program reaches into needs.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
 
 use itertools::Itertools;
 
 use super::behaviour::{Behaviour, Demand, Idiom, Request, Setting, Unresolved};
+use super::evidence::SourceUse;
 use super::library::SettingSource;
 use super::resources::{Resolver, Resource};
 use super::running::Reach;
-use crate::manifest::{Catalog, Location};
+use crate::manifest::Catalog;
 use crate::needs::{Derived, Gap, Matching, Need, Purpose, Refusal};
 use crate::rbac::{Grant, Grants, Permission};
 
 const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
-
-/// How the source shows a need.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SourceUse {
-    pub idiom: Idiom,
-    /// The call of the client, if that lies in a wrapper.
-    pub wrapper: Option<Location>,
-    /// The flag or variable that would turn the call on, which this container leaves at its default.
-    pub switch: Option<String>,
-}
-
-impl fmt::Display for SourceUse {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.idiom {
-            Idiom::Call => "for a call",
-            Idiom::CachedRead => "for a read from the manager's cache",
-            Idiom::Informer => "for an informer",
-            Idiom::Watch => "for a controller's watch",
-            Idiom::LeaderElection => "for leader election",
-            Idiom::Event => "to record events",
-            Idiom::DelegatedAuth => "to check the callers of its own server",
-            Idiom::Library => "for a library's calls",
-            Idiom::Marker => "according to a +kubebuilder:rbac marker",
-            Idiom::PolicyRule => "to grant it in a role",
-            Idiom::OwnerReference => "to set an owner reference, on clusters that check those",
-        })?;
-        self.wrapper.iter().try_for_each(|wrapper| write!(f, " through {wrapper}"))?;
-        self.switch.iter().try_for_each(|switch| write!(f, ", once {switch} is changed"))
-    }
-}
 
 /// One program, as one account runs it.
 pub struct Run<'a> {
@@ -104,7 +74,12 @@ impl Run<'_> {
     fn needs(&self, permission: Permission, request: &Request, reach: Reach, resource: &Resource) -> Vec<Need> {
         let switch =
             if let Reach::Dormant(index) = reach { Some(spell(&self.behaviour.settings[index].0)) } else { None };
-        let purpose = Purpose::Source(SourceUse { idiom: request.idiom, wrapper: request.wrapper.clone(), switch });
+        let purpose = Purpose::Source(SourceUse {
+            idiom: request.idiom,
+            site: request.location.clone(),
+            wrapper: request.wrapper.clone(),
+            switch,
+        });
         let refusal = match request.idiom {
             _ if request.demand == Demand::Possible || resource.is_retired => Refusal::Tolerated,
             Idiom::Event => Refusal::Silent,

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use wildmatch::WildMatch;
 
-use super::Idiom;
+use super::behaviour::Idiom;
 
 pub static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library {
     files: load(include_str!("../../../data/go/files.yaml")),
@@ -116,6 +116,7 @@ pub struct Conventions {
     groups: Vec<KnownGroup>,
     pub callbacks: Callbacks,
     pub locks: BTreeMap<String, FixedRequest>,
+    pub with_any_lock: FixedRequest,
 }
 
 impl Conventions {
@@ -268,6 +269,8 @@ pub struct FixedRequest {
     #[serde(default)]
     pub group: String,
     pub resource: String,
+    #[serde(default)]
+    pub optional: bool,
 }
 
 #[derive(Deserialize)]

@@ -6,6 +6,7 @@
 mod behaviour;
 mod build_files;
 mod derive;
+mod evidence;
 mod flow;
 mod library;
 mod matching;
@@ -23,9 +24,9 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use behaviour::Idiom;
-pub use derive::SourceUse;
+pub use evidence::{SourceUse, Strength};
 pub use matching::{MatchedBy, ProgramOverride};
+pub use resources::UNKNOWN_GROUP;
 pub use tree::is_source_file;
 
 use super::helm::Revision;
@@ -49,6 +50,13 @@ pub struct MatchedProgram {
     pub main: String,
     pub subcommand: Option<String>,
     pub matched_by: MatchedBy,
+}
+
+impl MatchedProgram {
+    /// The package as `go build` takes it, and the subcommand.
+    pub fn command(&self) -> String {
+        [spelled(&self.main)].iter().chain(&self.subcommand).join(" ")
+    }
 }
 
 impl fmt::Display for MatchedProgram {
@@ -172,7 +180,7 @@ impl ChartSource {
             subcommand: invocation.subcommand(),
             matched_by,
         };
-        let asker = [format!("the Go program {}", spelled(&program.main))].iter().chain(&program.subcommand).join(" ");
+        let asker = format!("the Go program {}", program.command());
         let grants = &revision.policy.grants(&Account::of(container.workload));
         let (namespace, catalog) = (container.namespace(), &revision.release.catalog);
         let mut derived =

@@ -8,7 +8,7 @@ use crate::manifest::{ApiResource, Catalog};
 use crate::rbac::Grants;
 
 /// Stands for a group that neither the source, the catalogue nor a rule names.
-const UNKNOWN_GROUP: &str = "unknown-group";
+pub const UNKNOWN_GROUP: &str = "unknown-group";
 
 #[derive(Clone, Debug)]
 pub struct Resource {

@@ -9,7 +9,7 @@ use super::LogKind;
 use crate::error::{Failure, Result};
 use crate::limits;
 use crate::manifest::Location;
-use crate::needs::{Matching, Need};
+use crate::needs::{Matching, Need, Purpose};
 use crate::rbac::{Account, Permission};
 
 /// Past this many names for one verb and resource, the rule to suggest is one for any name.
@@ -116,7 +116,9 @@ impl Seen {
     fn needs(&self, request: Permission) -> Vec<Need> {
         let purpose =
             if self.kind == LogKind::Audit { "according to the audit log" } else { "according to a logged 403" };
-        let need = |permission| Need::new(permission, "the application", purpose, self.first.clone());
+        let need = |permission| {
+            Need::new(permission, "the application", Purpose::Logged(purpose.to_owned()), self.first.clone())
+        };
         let is_about_one = matches!(&*request.verb, "get" | "update" | "patch" | "delete") && !request.is_url;
         let named = self.names.iter().sorted().map(|name| request.clone().named(Some(name))).collect_vec();
         if self.has_too_many_names || (self.has_nameless && !is_about_one) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Wording, brief, escalation, object_names, permissions, rules};
+use super::{Wording, brief, escalation, object_names, permissions, rules, source};
 use crate::analysis::ReleaseAnalysis;
 use crate::finding::detail::Excess;
 use crate::finding::risks::Risk;
@@ -15,7 +15,7 @@ use crate::text;
 
 pub(super) fn of(detail: &Excess, finding: &Finding, analysis: &ReleaseAnalysis) -> Wording {
     let (subject, id) = (&finding.subject, object_names(finding).0);
-    let held = |wording| with_holders(wording, finding, analysis);
+    let held = |wording| with_holders(wording, finding, analysis).and_any(source::use_of(finding, analysis));
     match detail {
         Excess::Everything => held(everything(finding, None)),
         Excess::BuiltInRole(name) => held(everything(finding, Some(name))),
@@ -55,6 +55,7 @@ pub(super) fn of(detail: &Excess, finding: &Finding, analysis: &ReleaseAnalysis)
         Excess::Route { moves, end, gain } => {
             escalation::of(finding, moves, end, gain.as_ref(), &analysis.release.catalog)
         }
+        Excess::Uncalled => source::uncalled(finding),
         Excess::Unused { grant, unused, wider, enough, variants } => {
             with_narrowing(unneeded(finding, unused, wider, enough, *variants), finding, analysis, grant, enough)
         }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Wording, permissions, wiring};
+use super::{Fix, Wording, permissions, wiring};
 use crate::analysis::ReleaseAnalysis;
 use crate::finding::{Cause, Family, Finding, RuleId};
 use crate::survey::Survey;
@@ -24,6 +24,14 @@ pub fn of_merged(merged: &Merged, survey: &Survey, analysis: &ReleaseAnalysis) -
         if matches!(merged.key.cause, Cause::Fault(..)) {
             wording.fix = cause.fix;
         }
+    }
+    // Adding the rule would undo a mode that is restricted on purpose.
+    if matches!(
+        lead.adjustments().last().map(|it| &it.reason),
+        Some(Reason::GrantedByOtherValues | Reason::InUnrenderedRule(_))
+    ) {
+        wording.fix = Fix::default();
+        wording = wording.advising("Nothing needs to change if the program does without it under these values.");
     }
     let reasons = lead.adjustments().iter().filter_map(|it| explanation(&it.reason, merged.key.rule));
     wording.and_any(reasons).and_any(lacked_elsewhere(merged)).and_any(opt_in(merged, survey))
@@ -48,6 +56,10 @@ fn explanation(reason: &Reason, rule: RuleId) -> Option<String> {
         Reason::UserManaged(values) => {
             format!("The values leave this to the user ({}), who must supply it.", text::short_list(values, 1))
         }
+        Reason::ToldByFault => "Another finding tells why.".to_owned(),
+        Reason::GrantedByOtherValues => "Other values grant it.".to_owned(),
+        Reason::InUnrenderedRule(rule) => format!("The rule at {rule} may grant it, but no variant rendered that."),
+        Reason::NewCall => "The base makes no such call.".to_owned(),
         Reason::Regression => "The base meets this need.".to_owned(),
         Reason::NewEvidence => "The base shows no sign of this.".to_owned(),
         Reason::NewNeed => "The need comes with this change too, so the grant is rated by its reach.".to_owned(),

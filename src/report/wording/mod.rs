@@ -13,6 +13,7 @@ mod policies;
 mod rule_mistakes;
 pub mod rules;
 mod scc;
+mod source;
 mod stale;
 mod upgrade;
 mod windows;
@@ -86,6 +87,7 @@ impl Wording {
 /// A finding as its check saw it, in the render that `analysis` is of.
 pub fn of(finding: &Finding, analysis: &ReleaseAnalysis) -> Wording {
     let wording = match &finding.detail {
+        Detail::Missing(_) if source::is_missing_call(finding) => source::missing(finding, analysis),
         Detail::Missing(detail) => missing::of(detail, finding, analysis),
         Detail::Inferred(detail) => inferred::of(detail, finding, analysis),
         Detail::Wiring(detail) => wiring::of(detail, finding, analysis),

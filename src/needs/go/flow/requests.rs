@@ -107,7 +107,7 @@ impl<'a> Machine<'a> {
             let (location, wrapper) = (location.clone(), wrapper.clone());
             let request =
                 Request { verb: verb.to_owned(), target: handle.target.owned(), demand, idiom, location, wrapper };
-            self.pass.behaviour.requests.entry(request).or_default().insert(self.frame.here);
+            self.add(request, self.frame.here);
         }
     }
 
@@ -148,26 +148,13 @@ impl<'a> Machine<'a> {
     }
 
     fn record_fixed(&mut self, request: &FixedRequest, idiom: Idiom, location: &Location, node: Node) {
+        let demand = if request.optional { Demand::Possible } else { Demand::Required };
         for verb in &request.verbs {
-            self.record_written(verb, &request.group, &request.resource, idiom, location, node);
+            self.add(Request { demand, ..written(verb, &request.group, &request.resource, idiom, location) }, node);
         }
     }
 
-    fn record_written(
-        &mut self,
-        verb: &str,
-        group: &str,
-        resource: &str,
-        idiom: Idiom,
-        location: &Location,
-        node: Node,
-    ) {
-        let (plural, subresource) =
-            resource.split_once('/').map_or((resource, None), |(plural, rest)| (plural, Some(rest)));
-        let target = Target { group: Some(group), plural: Some(plural), subresource, ..Target::default() }.owned();
-        let location = location.clone();
-        let request =
-            Request { verb: verb.to_owned(), target, demand: Demand::Required, idiom, location, wrapper: None };
+    fn add(&mut self, request: Request, node: Node) {
         self.pass.behaviour.requests.entry(request).or_default().insert(node);
     }
 
@@ -179,7 +166,9 @@ impl<'a> Machine<'a> {
         };
         let named = operands.optional(lock.from.as_ref()).iter().filter_map(name).exactly_one().ok();
         let name = named.unwrap_or(&lock.default).to_lowercase();
-        for (_, request) in LIBRARY.conventions.locks.iter().filter(|(word, _)| name.contains(*word)) {
+        let locks =
+            LIBRARY.conventions.locks.iter().filter(|(word, _)| name.contains(*word)).map(|(_, request)| request);
+        for request in locks.chain([&LIBRARY.conventions.with_any_lock]) {
             self.record_fixed(request, Idiom::LeaderElection, &self.location(operands.line), node);
         }
     }
@@ -189,7 +178,7 @@ impl<'a> Machine<'a> {
             .map(|field| operands.optional(Some(field)).texts().collect_vec());
         let location = self.location(operands.line);
         for (group, resource, verb) in iproduct!(groups, resources, verbs).take(limits::GO_RULE_PERMISSIONS) {
-            self.record_written(verb, group, resource, Idiom::PolicyRule, &location, self.frame.here);
+            self.add(written(verb, group, resource, Idiom::PolicyRule, &location), self.frame.here);
         }
     }
 
@@ -202,9 +191,24 @@ impl<'a> Machine<'a> {
                 let location = Location { file: file.syntax.path.clone(), line: marker.line };
                 let all = iproduct!(&marker.groups, &marker.resources, &marker.verbs).take(limits::GO_RULE_PERMISSIONS);
                 all.for_each(|(group, resource, verb)| {
-                    self.record_written(verb, group, resource, Idiom::Marker, &location, node)
+                    self.add(written(verb, group, resource, Idiom::Marker, &location), node)
                 });
             }
         }
+    }
+}
+
+/// A request that a table, a marker or a rule spells out.
+fn written(verb: &str, group: &str, resource: &str, idiom: Idiom, location: &Location) -> Request {
+    let (plural, subresource) =
+        resource.split_once('/').map_or((resource, None), |(plural, rest)| (plural, Some(rest)));
+    let target = Target { group: Some(group), plural: Some(plural), subresource, ..Target::default() }.owned();
+    Request {
+        verb: verb.to_owned(),
+        target,
+        demand: Demand::Required,
+        idiom,
+        location: location.clone(),
+        wrapper: None,
     }
 }

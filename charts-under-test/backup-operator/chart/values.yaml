@@ -1,0 +1,1 @@
+leaderElection: false

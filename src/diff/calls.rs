@@ -1,0 +1,40 @@
+//! Whether a change is to blame for what the Go source needs and the chart does not grant.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::analysis::Identity;
+use crate::needs::go::{Strength, UNKNOWN_GROUP};
+use crate::needs::{Need, Refusal};
+use crate::rbac::Permission;
+use crate::triage::History;
+
+/// `base` is the account at the base, under the same values.
+pub fn history(base: Option<&Identity>, lacked: &BTreeSet<Permission>, strength: Strength) -> History {
+    // With no source to compare, every old warning would pass for a new call.
+    let Some(base) = base.filter(|base| base.programs().next().is_some()) else { return History::New };
+    let unmet = base.usages.iter().flat_map(|usage| base.unmet(usage)).map(|(need, _)| need).collect_vec();
+    let was_as_sure =
+        |need: &Need| strength < Strength::BehindFlag || need.source_strength().is_none_or(|it| it >= strength);
+    let was_lacked = |it: &&Permission| unmet.iter().any(|need| is_about(need, it) && was_as_sure(need));
+    let was_met = |it: &&Permission| {
+        let is_met = |need: &Need| need.refusal != Refusal::Tolerated && need.is_met(&base.grants);
+        base.needs().any(|need| is_about(need, it) && is_met(need))
+    };
+    match &lacked.iter().filter(|it| !was_lacked(it)).collect_vec()[..] {
+        [] => History::Existing,
+        // Markers drift, so a chart may drop what only a marker asks for.
+        _ if strength < Strength::BehindFlag => History::New,
+        fresh if fresh.iter().any(was_met) => History::Regression,
+        _ => History::NewCall,
+    }
+}
+
+/// The namespace of such a need follows the grants, and its group may be known on one side only.
+fn is_about(need: &Need, permission: &Permission) -> bool {
+    let known = &need.permission;
+    let is_group_open = need.guessed || permission.api_group == UNKNOWN_GROUP;
+    (&known.verb, &known.resource) == (&permission.verb, &permission.resource)
+        && (is_group_open || known.api_group == permission.api_group)
+}
