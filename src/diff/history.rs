@@ -29,8 +29,14 @@ pub fn assign(sides: &Counterparts, before: &[&Occurrence], now: &mut [Occurrenc
         let bases = bases.collect_vec();
         for occurrence in found {
             let histories = bases.iter().map(|base| base.history(occurrence)).collect_vec();
-            let order =
-                [History::Existing, History::Regression, History::NewEvidence, History::New, History::NewWithItsNeed];
+            let order = [
+                History::Existing,
+                History::Regression,
+                History::NewCall,
+                History::NewEvidence,
+                History::New,
+                History::NewWithItsNeed,
+            ];
             occurrence.history = match order.into_iter().find(|history| histories.contains(history)) {
                 Some(History::Regression) if !is_in_use => Some(History::New),
                 history => history,

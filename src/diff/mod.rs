@@ -1,6 +1,7 @@
 //! Two revisions of a chart, compared variant by variant.
 
 mod access;
+mod base_source;
 mod calls;
 mod comparison;
 mod counterpart;

@@ -7,6 +7,9 @@ use std::path::PathBuf;
 pub struct DiffOptions {
     #[command(flatten)]
     pub(super) base: Base,
+    /// The application's Go source at the base [default: from the base's commit, or else the head's]
+    #[arg(long, value_name = "DIR", conflicts_with = "no_source")]
+    pub(super) base_source: Option<PathBuf>,
     /// Render the charts that the change does not touch too, so that the report has their existing findings
     #[arg(long)]
     pub(super) all: bool,

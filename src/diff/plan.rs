@@ -4,18 +4,19 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::base_source::BaseSources;
 use super::options::DiffOptions;
 use super::pairs::{self, Pair, Scope};
 use super::{unchanged, unpack};
 use crate::error::{Failure, Result};
 use crate::input::dependencies::{Declared, Dependency, Repositories, with_local_charts};
 use crate::input::revision::Snapshot;
-use crate::input::{Config, Input, Jobs, fetch};
+use crate::input::{Config, Input, Jobs, SourceFolder, fetch};
 use crate::render::Chart;
 
 pub struct Plan {
-    /// Each with the base's config.
-    pub pairs: Vec<(Pair, Result<Config>)>,
+    /// Each with the base's config and Go source.
+    pub pairs: Vec<(Pair, Result<Config>, Option<SourceFolder>)>,
     pub skipped: Vec<Input>,
     pub repositories: Repositories,
 }
@@ -30,8 +31,11 @@ impl Planner<'_> {
     pub fn against_commit(&self, paths: &[PathBuf], snapshot: &mut Snapshot) -> Result<Plan> {
         let (mut scope, mut skipped) = (Scope::of(paths, snapshot)?, Vec::new());
         let may_skip = !self.options.all && self.options.base.values.is_empty();
+        let mut sources = BaseSources::new(self);
         for head in std::mem::take(&mut scope.heads) {
-            let is_skipped = may_skip && unchanged::since_commit(self.head_jobs, &head, snapshot)?;
+            let is_skipped = may_skip
+                && unchanged::since_commit(self.head_jobs, &head, snapshot)?
+                && sources.is_unchanged(&head, snapshot)?;
             if is_skipped { &mut skipped } else { &mut scope.heads }.push(head);
         }
         let mut pairs = Vec::new();
@@ -40,7 +44,8 @@ impl Planner<'_> {
                 unpack::dependencies(path, snapshot)?;
             }
             let config = unpack::config(self.base_jobs, pair.base.as_ref(), pair.head.as_ref(), snapshot);
-            pairs.push((pair, config));
+            let source = sources.in_commit(&pair, config.as_ref().ok(), snapshot)?;
+            pairs.push((pair, config, source));
         }
         let may_download = self.head_jobs.downloads().is_some() && !pairs.is_empty();
         let used = if may_download { unpack::all_dependencies(snapshot)? } else { Vec::new() };
@@ -65,12 +70,13 @@ impl Planner<'_> {
         };
         for pair in paired {
             let is_same = |(head, base)| unchanged::between((self.head_jobs, head), (self.base_jobs, base));
-            if !self.options.all && pair.head.iter().zip(&pair.base).any(is_same) {
+            let around = Input::Manifests(base_paths.to_vec());
+            let config = self.base_jobs.config(pair.base.as_ref().unwrap_or(&around));
+            let (source, is_same_source) = BaseSources::new(self).on_disk(&pair, config.as_ref().ok());
+            if !self.options.all && is_same_source && pair.head.iter().zip(&pair.base).any(is_same) {
                 plan.skipped.extend(pair.head);
             } else {
-                let around = Input::Manifests(base_paths.to_vec());
-                let config = self.base_jobs.config(pair.base.as_ref().unwrap_or(&around));
-                plan.pairs.push((pair, config));
+                plan.pairs.push((pair, config, source));
             }
         }
         Ok(plan)

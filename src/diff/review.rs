@@ -9,12 +9,12 @@ use super::comparison::{Comparison, Sides};
 use super::options::DiffOptions;
 use super::pairs::Pair;
 use super::plan::{Plan, Planner};
-use super::{settings, unpack};
+use super::{base_source, settings, unpack};
 use crate::audit::Job;
 use crate::error::{Failure, Result};
 use crate::input::dependencies::{Builder, Gaps, Lender, Repositories, Side};
 use crate::input::revision::{Commit, Snapshot, snapshot};
-use crate::input::{Config, EvidenceUse, Input, Jobs, Options, skipped};
+use crate::input::{Config, EvidenceUse, Input, Jobs, Options, SourceFolder, skipped};
 use crate::matrix::Declared;
 use crate::render::Supplement;
 
@@ -45,6 +45,7 @@ pub fn review_each<T: Send>(
     report: impl Fn(&Review) -> T + Sync,
 ) -> Result<Reviews<T>> {
     let head_jobs = Jobs::new(options)?;
+    base_source::check(diff, &head_jobs)?;
     let (folder, _) = snapshot::existing_part(&paths[0]);
     let commit = diff.base.reference.as_ref().map(|reference| Commit::merge_base(&folder, reference)).transpose()?;
     let mut snapshot = commit.map(Snapshot::new).transpose()?;
@@ -59,11 +60,11 @@ pub fn review_each<T: Send>(
         Some(snapshot) => planner.against_commit(paths, snapshot)?,
         None => planner.against_files(paths, options.version.as_deref())?,
     };
-    let inputs = pairs.iter().filter_map(|(pair, _)| pair.head.clone()).chain(skipped.iter().cloned()).collect_vec();
+    let inputs = pairs.iter().filter_map(|(pair, ..)| pair.head.clone()).chain(skipped.iter().cloned()).collect_vec();
 
     let differ = Differ { head_jobs: &head_jobs, base_jobs: &base_jobs, snapshot: snapshot.as_ref(), repositories };
-    let review = |(pair, config): (Pair, _)| {
-        let done = Failure::catching(|| differ.review(&pair, config, &report)).transpose()?;
+    let review = |(pair, config, source): (Pair, _, Option<SourceFolder>)| {
+        let done = Failure::catching(|| differ.review(&pair, config, source.as_ref(), &report)).transpose()?;
         let (result, evidence) = done.map_or_else(|failure| (Err(failure), None), |(it, used)| (Ok(it), used));
         Some(((pair.label(), result), evidence))
     };
@@ -100,6 +101,7 @@ impl Differ<'_> {
         &self,
         pair: &Pair,
         base_config: Result<Config>,
+        base_source: Option<&SourceFolder>,
         report: impl Fn(&Review) -> T,
     ) -> Result<Option<(T, Option<EvidenceUse>)>> {
         if pair.head.iter().chain(&pair.base).next().is_none_or(Input::is_passed_over) {
@@ -117,7 +119,7 @@ impl Differ<'_> {
             // Under another name or namespace, every object would be another.
             (base_config.spec.release, base_config.spec.namespace) = (spec.release.clone(), spec.namespace.clone());
         }
-        let (mut base, gaps) = self.base(pair, &base_config)?;
+        let (mut base, gaps) = self.base(pair, &base_config, base_source)?;
         notes.extend(gaps.notes);
         if let Some((Ok(base), Head { job: head, .. })) = base.as_mut().zip(head.as_mut()) {
             align(base, head);
@@ -147,12 +149,14 @@ impl Differ<'_> {
     }
 
     /// A base that is broken does not stop the diff, since the change may be its repair. A failed download does.
-    fn base(&self, pair: &Pair, config: &Config) -> Result<(Option<Result<Job>>, Gaps)> {
+    fn base(&self, pair: &Pair, config: &Config, source: Option<&SourceFolder>) -> Result<(Option<Result<Job>>, Gaps)> {
         let Some(input) = &pair.base else { return Ok((None, Gaps::default())) };
         let head = pair.head.as_ref().map(|head| &*head.paths()[0]);
         let (lender, downloads) = (self.snapshot.map(|snapshot| Lender { snapshot, head }), self.base_jobs.downloads());
         match Builder::build(input, downloads, Side::Base(lender)) {
-            Ok((supplement, gaps)) => Ok((self.base_jobs.job_with(input, config, &supplement).transpose(), gaps)),
+            Ok((supplement, gaps)) => {
+                Ok((self.base_jobs.job_with_source(input, config, &supplement, source).transpose(), gaps))
+            }
             Err(failure) if downloads.is_none() => Ok((Some(Err(failure)), Gaps::default())),
             Err(failure) => Err(Failure { message: format!("{}, at the base: {failure}", pair.label()), ..failure }),
         }

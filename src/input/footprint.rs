@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::dependencies::{Declared, with_local_charts};
 use super::paths::classify;
-use super::{Input, Jobs};
+use super::{Input, Jobs, SourceFolder};
 use crate::error::Result;
 use crate::limits;
 
@@ -18,6 +18,7 @@ pub struct Footprint {
     pub config_places: Vec<PathBuf>,
     /// The files that the flags and the config name.
     pub named: Vec<PathBuf>,
+    pub source: Option<SourceFolder>,
 }
 
 impl Jobs<'_> {
@@ -32,7 +33,12 @@ impl Jobs<'_> {
         named.extend(options.values_files().into_iter().chain(options.set_files().map(|(_, file)| file)));
         named
             .extend(options.with.iter().chain(&options.config).chain(options.app_role.iter().map(|it| &it.1)).cloned());
-        Footprint { content, config_places: self.config_places(input).0, named }
+        Footprint {
+            content,
+            config_places: self.config_places(input).0,
+            named,
+            source: self.source_folder(input, &config),
+        }
     }
 
     /// The inputs under the folders among `paths` that read one of the other paths, as a pre-commit hook passes them.
@@ -55,6 +61,7 @@ impl Footprint {
         let starts = entries.filter(|entry| entry.depth() == 0 || entry.path_is_symlink());
         let real = starts.flat_map(|entry| entry.path().canonicalize()).collect_vec();
         files.iter().flat_map(|file| file.canonicalize()).any(|file| real.iter().any(|root| file.starts_with(root)))
+            || self.source.iter().any(|source| files.iter().any(|file| source.holds(file)))
     }
 }
 

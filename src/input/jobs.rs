@@ -44,7 +44,7 @@ pub struct Jobs<'a> {
     pub(super) user: UserValues,
     cluster: Vec<Arc<Document>>,
     observations: Arc<Observations>,
-    sources: Sources,
+    pub(super) sources: Sources,
     /// Present under `--fetch`.
     downloads: Option<Arc<Downloads>>,
     progress: ProgressBar,
@@ -191,6 +191,16 @@ impl<'a> Jobs<'a> {
 
     /// The same, for a chart whose dependencies are built.
     pub fn job_with(&self, input: &Input, config: &Config, supplement: &Supplement) -> Result<Option<Job>> {
+        self.job_with_source(input, config, supplement, self.source_folder(input, config).as_ref())
+    }
+
+    pub fn job_with_source(
+        &self,
+        input: &Input,
+        config: &Config,
+        supplement: &Supplement,
+        go_source: Option<&SourceFolder>,
+    ) -> Result<Option<Job>> {
         let (options, spec, folder) = (self.options, &config.spec, &config.folder);
         let release = options.release.clone().or(spec.release.clone()).unwrap_or("release-name".to_owned());
         let (namespace, override_note) = self.namespace(config);
@@ -224,9 +234,9 @@ impl<'a> Jobs<'a> {
                 (Source::Chart(Box::new(Renderer::new(self.helm.clone(), chart, render)?)), declared)
             }
         };
-        if let Some(folder) = SourceFolder::of(input, options, config) {
+        if let Some(folder) = go_source {
             let chart_name = external.chart_name.clone();
-            external.source = self.sources.open(&folder, config)?.map(|source| ChartSource { chart_name, ..source });
+            external.source = self.sources.open(folder, config)?.map(|source| ChartSource { chart_name, ..source });
         }
         declared.notes.extend(override_note);
         let cluster = [self.cluster.clone(), read_all(&spec.with, folder)?].concat();

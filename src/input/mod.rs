@@ -21,3 +21,4 @@ pub use installer::Installer;
 pub use jobs::Jobs;
 pub use options::Options;
 pub use paths::Input;
+pub use source::SourceFolder;

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Config, Input, Options};
+use super::{Config, Input, Jobs, Options};
 use crate::error::{Failure, Result};
-use crate::needs::go::{ChartSource, GoSource, ProgramOverride};
+use crate::needs::go::{ChartSource, GoSource, ProgramOverride, is_source_file};
 use crate::{scratch, text};
 
 /// The application's Go source.
@@ -28,22 +28,44 @@ pub struct SourceSpec {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceFolder {
     pub path: PathBuf,
-    /// `--source` or the config names it, so it must hold a program.
+    /// `--source` or the config names it.
     pub is_named: bool,
+    /// It is an error if it holds no program.
+    pub is_required: bool,
 }
 
 impl SourceFolder {
     /// None if source is turned off, or there is nowhere to look. The folder need not hold any Go.
-    pub fn of(input: &Input, options: &Options, config: &Config) -> Option<Self> {
+    fn of(input: &Input, options: &Options, config: &Config) -> Option<Self> {
         let spec = &config.spec.source;
         if options.no_source || (spec.enabled == Some(false) && options.source.is_none()) {
             return None;
         }
         match (options.source.clone().or(spec.path.as_ref().map(|path| tidy(&config.folder.join(path)))), input) {
-            (Some(path), _) => Some(Self { path, is_named: true }),
-            (None, Input::Chart { path, .. }) => Some(Self { path: project_around(path)?, is_named: false }),
+            (Some(path), _) => Some(Self { path, is_named: true, is_required: true }),
+            (None, Input::Chart { path, .. }) => {
+                Some(Self { path: project_around(path)?, is_named: false, is_required: false })
+            }
             (None, Input::Manifests(_)) => None,
         }
+    }
+
+    /// Whether this file can bear on what is read from the folder.
+    pub fn holds(&self, file: &Path) -> bool {
+        let paths = self.path.canonicalize().ok().zip(file.canonicalize().ok());
+        paths.is_some_and(|(folder, file)| {
+            file.strip_prefix(folder).is_ok_and(|it| is_source_file(&text::display_path(it)))
+        })
+    }
+}
+
+impl Jobs<'_> {
+    pub fn source_folder(&self, input: &Input, config: &Config) -> Option<SourceFolder> {
+        SourceFolder::of(input, self.options, config)
+    }
+
+    pub fn holds_program(&self, folder: &SourceFolder) -> bool {
+        self.sources.open(folder, &Config::default()).is_ok_and(|source| source.is_some())
     }
 }
 
@@ -74,7 +96,7 @@ impl Sources {
     /// None if the folder holds no Go program.
     pub fn open(&self, folder: &SourceFolder, config: &Config) -> Result<Option<ChartSource>> {
         let shown = super::paths::label(&folder.path);
-        if !folder.path.is_dir() {
+        if folder.is_required && !folder.path.is_dir() {
             let help = "name the folder that holds the application's go.mod, or pass --no-source";
             return Err(Failure::new(format!("the Go source {shown} is not a folder"), help));
         }
@@ -88,7 +110,7 @@ impl Sources {
             let lack = if source.has_module() { "main package" } else { "go.mod" };
             let help = "name the root of the application's repository, or of its Go module";
             let failure = Failure::new(format!("the Go source {shown} holds no {lack}"), help);
-            return if folder.is_named { Err(failure) } else { Ok(None) };
+            return if folder.is_required { Err(failure) } else { Ok(None) };
         }
         let overrides = config.spec.source.programs.clone();
         for (index, wanted) in overrides.iter().enumerate() {

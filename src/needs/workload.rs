@@ -1,10 +1,8 @@
 //! Sends each program of a workload to the source of needs that knows it.
 
-use std::collections::HashSet;
-
 use super::go::ChartSource;
 use super::helm::{self, HelmRun, NotARun, Revision};
-use super::{Call, Container, Derived, Gap, Need, Profiles, http, kubectl, shell};
+use super::{Call, Container, Derived, Gap, Profiles, Refusal, http, kubectl, shell};
 use crate::error::{Failure, Result};
 use crate::limits;
 use crate::manifest::Workload;
@@ -82,11 +80,13 @@ fn has_other_unknown_image(container: &Container, profiles: &Profiles) -> bool {
     })
 }
 
-/// A profile knows the program's modes, so it has the last word on the resources that it names.
+/// A profile knows the program's modes and namespaces, so where it names a request the source only explains it.
 fn with_source(mut known: Derived, mut read: Derived) -> Derived {
-    let resource = |need: &Need| (need.permission.api_group.clone(), need.permission.resource.clone());
-    let named: HashSet<_> = known.needs.iter().map(resource).collect();
-    read.needs.retain(|need| !named.contains(&resource(need)));
+    for need in &mut read.needs {
+        if known.needs.iter().any(|other| other.permission.is_same_request_as(&need.permission)) {
+            need.refusal = Refusal::Tolerated;
+        }
+    }
     if is_described(Some(&known)) {
         read.gaps.retain(|gap| gap.program.is_some());
     } else if read.gaps.iter().any(|gap| gap.program.is_some()) {

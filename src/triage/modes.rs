@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::{Occurrence, Reason};
 use crate::analysis::Identity;
-use crate::finding::{Cause, Finding, RequestKind, RuleId, Severity};
+use crate::finding::{Cause, Detail, Finding, RequestKind, Severity};
 use crate::manifest::Location;
 use crate::needs::go::Strength;
 use crate::needs::{Need, Purpose};
@@ -51,7 +51,7 @@ pub fn lower(found: Vec<Occurrence>, target: &Target, survey: &Survey, base: &Ov
 impl<'a> Modes<'a> {
     /// One part for each verdict on its permissions.
     fn split(&mut self, whole: Occurrence) -> Vec<Occurrence> {
-        let is_open = whole.finding.rule == RuleId::MissingPermission
+        let is_open = matches!(whole.finding.detail, Detail::Missing(_))
             && matches!(whole.key.cause, Cause::Requests(_) | Cause::NoBinding)
             && whole.fault.is_none()
             && whole.severity() > Severity::Info;

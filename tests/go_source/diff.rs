@@ -75,7 +75,7 @@ fn one_suppression_accepts_a_call_behind_a_flag() {
     repository.write(&[("main.go", &program("", &format!("if *flag.Bool(\"clean\", false, \"\") {{ {calls} }}")))]);
     assert_eq!(outcome(&repository, DIFF).0, 1);
     let config =
-        "version: 1\nsuppressions:\n- {rule: missing-permission, permission: '* pods', reason: only with --clean}\n";
+        "version: 1\nsuppress:\n- {rule: missing-permission, permission: '* pods', reason: only with --clean}\n";
     repository.write(&[("chart/.helm-rbac.yaml", config)]);
     assert_eq!(outcome(&repository, DIFF), (0, String::new()));
 }
@@ -111,4 +111,22 @@ fn the_source_of_the_base_can_be_named() {
         assert_eq!(outcome(&repository, &format!("diff chart {base} {both}")), fails(), "{base}");
         assert_eq!(outcome(&repository, &format!("diff chart {base} {source}")).0, 0, "{base}");
     }
+}
+
+#[test]
+fn a_chart_is_skipped_only_while_its_source_is_as_it_was() {
+    let repository = operator(&program("", ""), &manifests("", ""), "");
+    repository.commit(&[(".gitignore", "generated.go\n")]);
+    let generated = program("", DELETE_PODS).replace("func main", "func init");
+    repository.write(&[("README.md", "Words"), ("main_test.go", "package main"), ("generated.go", &generated)]);
+    assert_eq!(items(&run(&repository, DIFF).1["variants"]).len(), 0);
+    repository.write(&[("main.go", &program("", "println()"))]);
+    assert_eq!(outcome(&repository, DIFF), (0, "medium: delete pods".to_owned()), "what git ignores is not new");
+}
+
+#[test]
+fn a_base_source_without_a_program_is_an_error() {
+    let repository = operator(&program("", ""), &manifests("", ""), "");
+    let arguments = format!("{DIFF} --base-source chart");
+    crate::helm_rbac().current_dir(repository.path()).args(arguments.split(' ')).assert().code(2);
 }

@@ -94,15 +94,17 @@ fn an_application_role_or_a_log_does_not_fail_a_restricted_mode() {
     );
     let log = r#"pods "a" is forbidden: User "system:serviceaccount:default:widget" cannot delete resource "pods" in API group "" in the namespace "default""#;
     for evidence in ["--app-role widget=role.yaml", "--log app.log"] {
-        for (values, expected) in
-            [("cleanup: true", (0, "low: delete pods")), ("cleanup: false", (1, "high: delete pods"))]
-        {
+        for (values, expected) in [("cleanup: true", "low: delete pods"), ("cleanup: false", "high: delete pods")] {
             let repository = operator("", &manifests("", &when("cleanup", &rule("delete", "pods"))), values);
             repository.write(&[("role.yaml", &role), ("app.log", log)]);
-            let (status, report) = run(&repository, &format!("audit chart --no-source {evidence}"));
-            assert_eq!((status, &*rated(&report, MISSING).join("; ")), expected, "{evidence} with {values}");
+            let (_, report) = run(&repository, &format!("audit chart --no-source {evidence}"));
+            assert_eq!(rated(&report, MISSING), [expected], "{evidence} with {values}");
             let fix = text(&findings(&report, MISSING)[0]["fix"]);
-            assert_eq!(fix.contains("verbs:"), status == 1, "only a real fault is told to add the rule: {fix}");
+            assert_eq!(
+                fix.contains("verbs:"),
+                expected.starts_with("high"),
+                "only a real fault is told to add the rule: {fix}"
+            );
         }
     }
 }

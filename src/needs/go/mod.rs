@@ -27,7 +27,7 @@ use serde::Serialize;
 pub use evidence::{SourceUse, Strength};
 pub use matching::{MatchedBy, ProgramOverride};
 pub use resources::UNKNOWN_GROUP;
-pub use tree::is_source_file;
+pub use tree::{is_source_file, source_files};
 
 use super::helm::Revision;
 use super::{Call, Container, Derived, Gap, Word};

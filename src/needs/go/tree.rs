@@ -57,6 +57,26 @@ pub fn is_source_file(path: &str) -> bool {
     is_read && !folder.split('/').any(|part| LIBRARY.files.skips_folder(part))
 }
 
+/// Those files, by their path from `root`. Symlinks are not followed, so nothing outside it is read.
+pub fn source_files(root: &Path) -> Result<Vec<String>> {
+    let is_entered = |entry: &DirEntry| {
+        // Build caches say what they are, and a repository inside this one is another project.
+        let is_apart = || ["CACHEDIR.TAG", ".git/HEAD"].iter().any(|name| entry.path().join(name).exists());
+        let is_skipped = || LIBRARY.files.skips_folder(&entry.file_name().to_string_lossy()) || is_apart();
+        entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped()
+    };
+    let mut files = Vec::new();
+    // What we may not read, the compiler could not read either.
+    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_entered).flatten();
+    for (count, entry) in entries.enumerate() {
+        Failure::past(limits::GO_TREE_ENTRIES, count, "files in the Go source's folder")?;
+        let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
+        let path = below.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        files.extend((entry.file_type().is_file() && is_source_file(&path)).then_some(path));
+    }
+    Ok(files)
+}
+
 /// The folder and the name.
 pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
@@ -71,25 +91,9 @@ pub fn join(folder: &str, below: &str) -> String {
 }
 
 impl Tree {
-    /// Symlinks are not followed, so nothing outside `root` is read.
     pub fn open(root: &Path, shown: &Path) -> Result<Self> {
         let mut tree = Self { root: root.to_owned(), shown: shown.to_owned(), ..Self::default() };
-        let is_entered = |entry: &DirEntry| {
-            // Build caches say what they are, and a repository inside this one is another project.
-            let is_apart = || ["CACHEDIR.TAG", ".git/HEAD"].iter().any(|name| entry.path().join(name).exists());
-            let is_skipped = || LIBRARY.files.skips_folder(&entry.file_name().to_string_lossy()) || is_apart();
-            entry.depth() == 0 || !entry.file_type().is_dir() || !is_skipped()
-        };
-        for (count, entry) in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_entered).enumerate() {
-            Failure::past(limits::GO_TREE_ENTRIES, count, "files in the Go source's folder")?;
-            // The compiler could not read it either.
-            let Ok(entry) = entry else { continue };
-            let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
-            let path = below.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            if entry.file_type().is_file() && is_source_file(&path) {
-                tree.add(path)?;
-            }
-        }
+        source_files(root)?.into_iter().try_for_each(|path| tree.add(path))?;
         let imports = tree.folders.keys().filter_map(|folder| Some((tree.import_path(folder)?, folder.clone())));
         tree.folder_of_import = imports.collect();
         Ok(tree)

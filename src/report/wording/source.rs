@@ -42,7 +42,7 @@ pub(super) fn missing(finding: &Finding, analysis: &ReleaseAnalysis) -> Wording 
     let has_no_group = lacked.iter().any(|permission| permission.api_group == UNKNOWN_GROUP);
     let mut fix = grant_fix::granting(analysis, identity, lacked);
     if let Ok(resource) = lacked.iter().map(Permission::qualified_resource).all_equal_value() {
-        fix.advice = format!("If that code never runs, suppress `permission: '* {resource}'`. Else: {}", fix.advice);
+        fix.advice = format!("{} Or, if that code never runs, suppress `permission: '* {resource}'`.", fix.advice);
     }
     Wording { fix, ..wording }
         .and(format!("The {asker} needs this {purposes}."))
@@ -64,7 +64,7 @@ pub(super) fn use_of(finding: &Finding, analysis: &ReleaseAnalysis) -> Option<St
     };
     let used: BTreeSet<_> = calls.iter().map(|need| need.permission.clone()).collect();
     let resources = text::short_list(used.iter().map(|it| &it.resource).unique(), 2);
-    Some(format!("The Go source uses {} on {resources}, as {}.", permissions::verbs(&used), first.purpose))
+    Some(format!("The Go source uses {} on {resources} ({}).", permissions::verbs(&used), first.location))
 }
 
 pub(super) fn uncalled(finding: &Finding) -> Wording {

@@ -1,16 +1,16 @@
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: backup-operator
+  name: labeler
 spec:
   selector:
-    matchLabels: {app: backup-operator}
+    matchLabels: {app: labeler}
   template:
     metadata:
-      labels: {app: backup-operator}
+      labels: {app: labeler}
     spec:
-      serviceAccountName: backup-operator
+      serviceAccountName: labeler
       containers:
         - name: manager
-          image: example.com/backup-operator:0.1.0
+          image: example.com/labeler:0.1.0
           args: ["--leader-elect={{ .Values.leaderElection }}"]

@@ -1,4 +1,4 @@
 apiVersion: v2
-name: backup-operator
+name: labeler
 description: An operator whose role lacks what a cached read needs
 version: 0.1.0
