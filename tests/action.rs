@@ -133,3 +133,12 @@ fn a_push_with_no_commit_before_it_is_compared_with_the_default_branch_or_audite
         assert!(step.outputs.starts_with("exit-code=1\n") && !step.summary.contains("new finding"), "{}", step.log);
     }
 }
+
+#[test]
+fn an_input_refuses_new_suppressions() {
+    let origin = origin();
+    origin.commit(&[(".helm-rbac.yaml", "version: 1\nsuppress: [{rule: secret-read, reason: mine}]")]);
+    for (input, outputs) in [("false", "exit-code=0\nquiet=false\n"), ("true", "exit-code=1\n")] {
+        assert!(action_on(&origin, &[("NO_NEW_SUPPRESSIONS", input)]).outputs.starts_with(outputs));
+    }
+}

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use super::counterpart::{Counterparts, Render};
 use super::remains::Remains;
+use super::values_files::EarlierValues;
 use super::variants::Shared;
-use super::{AccessChange, Hidden, UpgradeVerdict, access, hidden, history, upgrades, widenings};
+use super::{AccessChange, Hidden, UpgradeVerdict, access, hidden, history, upgrades, values_files, widenings};
 use crate::audit::{Audit, Job};
 use crate::error::{Failure, Result};
 use crate::survey::Survey;
@@ -18,10 +19,9 @@ use crate::triage::{History, Merged, Occurrence};
 pub struct Sides<'a> {
     pub base: Option<Result<&'a Job, &'a Failure>>,
     pub head: Option<&'a Job>,
-    /// The head's chart under the base's config, where the two configs differ.
-    pub head_as_before: Option<&'a Job>,
     /// Parts of paths whose files the base has only borrowed from the head.
     pub unseen: &'a [String],
+    pub earlier_values: &'a EarlierValues,
 }
 
 pub struct Side<'a> {
@@ -45,7 +45,8 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn of(sides: Sides<'a>) -> Result<Self> {
+    /// `as_before` is the head's chart under the base's config, where the two configs differ.
+    pub fn of(sides: Sides<'a>, as_before: Option<&Audit>) -> Result<Self> {
         let mut comparison = Self::default();
         let head = sides.head.map(Job::survey).transpose()?;
         let base = sides.base.map(|job| job.map_err(Failure::clone).and_then(|job| Ok((job, job.survey()?))));
@@ -53,7 +54,7 @@ impl<'a> Comparison<'a> {
         let mut shared = Shared::new(base.as_ref().map(|(_, survey)| survey), head.as_ref());
         if let Some((job, survey)) = base {
             match shared
-                .render_base(job, survey, sides.head)
+                .render_base(job, survey, sides.head, sides.earlier_values)
                 .and_then(with_a_render)
                 .and_then(|survey| audit(job, survey))
             {
@@ -69,7 +70,7 @@ impl<'a> Comparison<'a> {
                     comparison.widenings = widenings::lines(&base.audit.survey, &survey, &shared);
                     comparison.notes.extend(shared.no_longer_rendering(&base.audit.survey, &survey));
                 }
-                comparison.judge(job, survey, sides, &shared)?;
+                comparison.judge(job, survey, sides, as_before, &shared)?;
             }
             None => {
                 let findings = comparison.base.iter().flat_map(|base| &base.audit.findings);
@@ -88,19 +89,21 @@ impl<'a> Comparison<'a> {
         ));
     }
 
-    fn judge(&mut self, job: &'a Job, survey: Survey, sides: Sides, shared: &Shared) -> Result<()> {
+    fn judge(
+        &mut self,
+        job: &'a Job,
+        survey: Survey,
+        sides: Sides,
+        as_before: Option<&Audit>,
+        shared: &Shared,
+    ) -> Result<()> {
         let base = self.base.as_ref();
         let simulated = base.map(|base| upgrades::simulate(base, &survey, shared)).unwrap_or_default();
-        let against_base = |job: &Job, survey: Survey| {
-            let mut found = job.rate(&survey, simulated.findings.clone())?;
-            assign_history(&mut found, &survey, base.map(|base| &base.audit), sides, shared);
-            Ok(job.conclude(survey, found))
-        };
-        let mut head = against_base(job, survey)?;
-        let as_before =
-            sides.head_as_before.map(|job| against_base(job, shared.render(job, Survey::default())?)).transpose()?;
+        let mut found = job.rate(&survey, simulated.findings)?;
+        assign_history(&mut found, &survey, base.map(|base| &base.audit), sides, shared);
+        let mut head = job.conclude(survey, found);
         if let Some(Side { audit: base, .. }) = base {
-            let later = [Some(&head), as_before.as_ref()].into_iter().flatten();
+            let later = [Some(&head), as_before].into_iter().flatten();
             let later = later.map(|audit| Remains::new(audit, &base.survey)).collect_vec();
             let is_fixed = |merged: &Merged| {
                 merged.suppressed().is_none()
@@ -144,6 +147,10 @@ fn assign_history(found: &mut [Occurrence], head: &Survey, base: Option<&Audit>,
             }
             None if sides.base.is_none() => found.iter_mut().for_each(|it| it.history = Some(History::NewWithItsNeed)),
             None => found.iter_mut().for_each(|it| it.history = Some(History::New)),
+        }
+        if sides.earlier_values.adds_a_file_to(&head.runs[run].variant.overlay) {
+            let declared = before.iter().filter(|(at, _)| shared.of_base.contains(at) && shared.is_declared(**at));
+            values_files::keep_known_findings(found, &declared.flat_map(|(_, found)| found).copied().collect_vec());
         }
         let is_unseen =
             |it: &&mut Occurrence| sides.unseen.iter().any(|part| it.finding.location.file.contains(part.as_str()));

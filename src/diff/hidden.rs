@@ -11,7 +11,7 @@ use crate::triage::{Merged, Occurrence};
 
 pub enum Hidden {
     /// A new finding that any suppression hides, or an old one that a new suppression hides.
-    Suppressed(Occurrence),
+    Suppressed(Box<Merged>),
     /// The old config finds this in the new chart, and the new config does not.
     NoLongerFound(Occurrence),
     /// The new config rates this lower than the old one.
@@ -27,7 +27,7 @@ pub fn suppressed(head: &Audit, at_base: Option<&Remains>) -> Vec<Hidden> {
     let hidden = head.findings.iter().filter(|merged| merged.suppressed().is_some());
     hidden
         .filter(|merged| merged.lead().is_new() || !was_hidden(merged))
-        .map(|merged| Hidden::Suppressed(merged.lead().clone()))
+        .map(|merged| Hidden::Suppressed(Box::new(merged.clone())))
         .collect()
 }
 

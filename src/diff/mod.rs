@@ -1,10 +1,12 @@
 //! Two revisions of a chart, compared variant by variant.
 
 mod access;
+mod as_before;
 mod base_source;
 mod calls;
 mod comparison;
 mod counterpart;
+mod differ;
 mod hidden;
 mod history;
 mod options;
@@ -16,10 +18,12 @@ mod settings;
 mod unchanged;
 mod unpack;
 mod upgrades;
+mod values_files;
 mod variants;
 mod widenings;
 
 pub use access::AccessChange;
+pub use as_before::Upheld;
 pub use comparison::{Comparison, Side};
 pub use hidden::Hidden;
 pub use options::DiffOptions;

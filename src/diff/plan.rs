@@ -1,5 +1,6 @@
 //! Works out the two sides of a diff before anything is rendered: the pairs, and the charts to skip.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -13,12 +14,20 @@ use crate::input::dependencies::{Declared, Dependency, Repositories, with_local_
 use crate::input::revision::Snapshot;
 use crate::input::{Config, Input, Jobs, SourceFolder, fetch};
 use crate::render::Chart;
+use crate::text;
 
 pub struct Plan {
-    /// Each with the base's config and Go source.
-    pub pairs: Vec<(Pair, Result<Config>, Option<SourceFolder>)>,
+    pub pairs: Vec<Planned>,
     pub skipped: Vec<Input>,
     pub repositories: Repositories,
+}
+
+pub struct Planned {
+    pub pair: Pair,
+    pub base_config: Result<Config>,
+    pub base_source: Option<SourceFolder>,
+    /// Where the base has, or would have, each file that the head's config names. The keys are the head's labels.
+    pub named_files: HashMap<String, PathBuf>,
 }
 
 pub struct Planner<'a> {
@@ -43,9 +52,10 @@ impl Planner<'_> {
             if let Some(Input::Chart { path, .. }) = &pair.base {
                 unpack::dependencies(path, snapshot)?;
             }
-            let config = unpack::config(self.base_jobs, pair.base.as_ref(), pair.head.as_ref(), snapshot);
-            let source = sources.in_commit(&pair, config.as_ref().ok(), snapshot)?;
-            pairs.push((pair, config, source));
+            let base_config = unpack::config(self.base_jobs, pair.base.as_ref(), pair.head.as_ref(), snapshot);
+            let named_files = unpack::named_files(&self.head_config(&pair), snapshot)?;
+            let base_source = sources.in_commit(&pair, base_config.as_ref().ok(), snapshot)?;
+            pairs.push(Planned { pair, base_config, base_source, named_files });
         }
         let may_download = self.head_jobs.downloads().is_some() && !pairs.is_empty();
         let used = if may_download { unpack::all_dependencies(snapshot)? } else { Vec::new() };
@@ -71,15 +81,21 @@ impl Planner<'_> {
         for pair in paired {
             let is_same = |(head, base)| unchanged::between((self.head_jobs, head), (self.base_jobs, base));
             let around = Input::Manifests(base_paths.to_vec());
-            let config = self.base_jobs.config(pair.base.as_ref().unwrap_or(&around));
-            let (source, is_same_source) = BaseSources::new(self).on_disk(&pair, config.as_ref().ok());
+            let base_config = self.base_jobs.config(pair.base.as_ref().unwrap_or(&around));
+            let (base_source, is_same_source) = BaseSources::new(self).on_disk(&pair, base_config.as_ref().ok());
             if !self.options.all && is_same_source && pair.head.iter().zip(&pair.base).any(is_same) {
                 plan.skipped.extend(pair.head);
             } else {
-                plan.pairs.push((pair, config, source));
+                let named_files = named_in_folder(&self.head_config(&pair), &pair, base_config.as_ref().ok());
+                plan.pairs.push(Planned { pair, base_config, base_source, named_files });
             }
         }
         Ok(plan)
+    }
+
+    /// One that cannot be read is reported with its chart.
+    fn head_config(&self, pair: &Pair) -> Config {
+        pair.head.as_ref().and_then(|head| self.head_jobs.config(head).ok()).unwrap_or_default()
     }
 
     fn inputs(&self, paths: &[PathBuf], version: Option<&str>) -> Result<Vec<Input>> {
@@ -89,6 +105,15 @@ impl Planner<'_> {
             None => self.head_jobs.inputs(paths, version),
         }
     }
+}
+
+fn named_in_folder(head: &Config, pair: &Pair, base: Option<&Config>) -> HashMap<String, PathBuf> {
+    let folder = match pair.head.as_ref().zip(pair.base.as_ref()) {
+        Some((chart, earlier)) if chart.paths()[0] == head.folder => &earlier.paths()[0],
+        _ => &base.filter(|base| !base.label.is_empty()).unwrap_or(head).folder,
+    };
+    let files = head.named_files().into_iter();
+    files.map(|file| (text::display_path(&head.folder.join(file)), folder.join(file))).collect()
 }
 
 fn dependencies_of(input: &Input) -> Vec<Dependency> {

@@ -5,22 +5,18 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::comparison::{Comparison, Sides};
+use super::differ::Differ;
 use super::options::DiffOptions;
-use super::pairs::Pair;
-use super::plan::{Plan, Planner};
-use super::{base_source, settings, unpack};
-use crate::audit::Job;
+use super::plan::{Plan, Planned, Planner};
+use super::{Comparison, Upheld, base_source, unpack};
 use crate::error::{Failure, Result};
-use crate::input::dependencies::{Builder, Gaps, Lender, Repositories, Side};
 use crate::input::revision::{Commit, Snapshot, snapshot};
-use crate::input::{Config, EvidenceUse, Input, Jobs, Options, SourceFolder, skipped};
-use crate::matrix::Declared;
-use crate::render::Supplement;
+use crate::input::{Input, Jobs, Options, skipped};
 
 /// One input's comparison, with what a reviewer should know of its two sides.
 pub struct Review<'a> {
     pub comparison: Comparison<'a>,
+    pub upheld: Option<Upheld<'a>>,
     /// The edits to the config.
     pub config_changes: Vec<String>,
     pub notes: Vec<String>,
@@ -60,13 +56,20 @@ pub fn review_each<T: Send>(
         Some(snapshot) => planner.against_commit(paths, snapshot)?,
         None => planner.against_files(paths, options.version.as_deref())?,
     };
-    let inputs = pairs.iter().filter_map(|(pair, ..)| pair.head.clone()).chain(skipped.iter().cloned()).collect_vec();
+    let inputs = pairs.iter().filter_map(|it| it.pair.head.clone()).chain(skipped.iter().cloned()).collect_vec();
 
-    let differ = Differ { head_jobs: &head_jobs, base_jobs: &base_jobs, snapshot: snapshot.as_ref(), repositories };
-    let review = |(pair, config, source): (Pair, _, Option<SourceFolder>)| {
-        let done = Failure::catching(|| differ.review(&pair, config, source.as_ref(), &report)).transpose()?;
+    let differ = Differ {
+        head_jobs: &head_jobs,
+        base_jobs: &base_jobs,
+        snapshot: snapshot.as_ref(),
+        repositories,
+        options: diff,
+    };
+    let review = |planned: Planned| {
+        let label = planned.pair.label();
+        let done = Failure::catching(|| differ.review(planned, &report)).transpose()?;
         let (result, evidence) = done.map_or_else(|failure| (Err(failure), None), |(it, used)| (Ok(it), used));
-        Some(((pair.label(), result), evidence))
+        Some(((label, result), evidence))
     };
     let (mut parts, uses): (Vec<_>, Vec<_>) = pairs.into_par_iter().with_max_len(1).filter_map(review).unzip();
     let uses = uses.into_iter().flatten().collect_vec();
@@ -78,104 +81,4 @@ pub fn review_each<T: Send>(
     };
     parts.extend(unused.into_iter().map(|failure| (label.clone(), Err(failure))));
     Ok(Reviews { parts, skipped, notes: skipped::notes(paths, &inputs) })
-}
-
-struct Differ<'a> {
-    head_jobs: &'a Jobs<'a>,
-    base_jobs: &'a Jobs<'a>,
-    snapshot: Option<&'a Snapshot>,
-    repositories: Repositories,
-}
-
-/// The head's input, with what its job is made from.
-struct Head<'a> {
-    input: &'a Input,
-    config: Config,
-    supplement: Supplement,
-    job: Job,
-}
-
-impl Differ<'_> {
-    /// None for a library chart.
-    fn review<T>(
-        &self,
-        pair: &Pair,
-        base_config: Result<Config>,
-        base_source: Option<&SourceFolder>,
-        report: impl Fn(&Review) -> T,
-    ) -> Result<Option<(T, Option<EvidenceUse>)>> {
-        if pair.head.iter().chain(&pair.base).next().is_none_or(Input::is_passed_over) {
-            return Ok(None);
-        }
-        let mut head = pair.head.as_ref().map(|input| self.head(input)).transpose()?.flatten();
-        let mut notes = Vec::new();
-        let mut base_config = base_config.unwrap_or_else(|failure| {
-            notes.push(format!("The base's config is not used: {failure}."));
-            Config::default()
-        });
-        let config_changes =
-            head.as_ref().map(|head| settings::changes(&base_config, &head.config)).unwrap_or_default();
-        if let Some(Head { config: Config { spec, .. }, .. }) = &head {
-            // Under another name or namespace, every object would be another.
-            (base_config.spec.release, base_config.spec.namespace) = (spec.release.clone(), spec.namespace.clone());
-        }
-        let (mut base, gaps) = self.base(pair, &base_config, base_source)?;
-        notes.extend(gaps.notes);
-        if let Some((Ok(base), Head { job: head, .. })) = base.as_mut().zip(head.as_mut()) {
-            align(base, head);
-        }
-        if head.is_none() && base.is_none() {
-            return Ok(None);
-        }
-        let as_before = head.as_ref().filter(|_| !config_changes.is_empty() && pair.base.is_some());
-        let as_before = as_before.and_then(|head| self.job_as_before(head, &base_config));
-        let comparison = Comparison::of(Sides {
-            base: base.as_ref().map(Result::as_ref),
-            head: head.as_ref().map(|head| &head.job),
-            head_as_before: as_before.as_ref(),
-            unseen: &gaps.unseen,
-        })?;
-        notes.extend(pair.note());
-        let review = Review { comparison, config_changes, notes, disguise: self.snapshot.map(Snapshot::disguise) };
-        let evidence = head.as_ref().and_then(|head| EvidenceUse::of(&head.job, head.input, &head.config));
-        Ok(Some((report(&review), evidence)))
-    }
-
-    fn head<'a>(&self, input: &'a Input) -> Result<Option<Head<'a>>> {
-        let config = self.head_jobs.config(input)?;
-        let (supplement, _) = Builder::build(input, self.head_jobs.downloads(), Side::Head(&self.repositories))?;
-        let job = self.head_jobs.job_with(input, &config, &supplement)?;
-        Ok(job.map(|job| Head { input, config, supplement, job }))
-    }
-
-    /// A base that is broken does not stop the diff, since the change may be its repair. A failed download does.
-    fn base(&self, pair: &Pair, config: &Config, source: Option<&SourceFolder>) -> Result<(Option<Result<Job>>, Gaps)> {
-        let Some(input) = &pair.base else { return Ok((None, Gaps::default())) };
-        let head = pair.head.as_ref().map(|head| &*head.paths()[0]);
-        let (lender, downloads) = (self.snapshot.map(|snapshot| Lender { snapshot, head }), self.base_jobs.downloads());
-        match Builder::build(input, downloads, Side::Base(lender)) {
-            Ok((supplement, gaps)) => {
-                Ok((self.base_jobs.job_with_source(input, config, &supplement, source).transpose(), gaps))
-            }
-            Err(failure) if downloads.is_none() => Ok((Some(Err(failure)), Gaps::default())),
-            Err(failure) => Err(Failure { message: format!("{}, at the base: {failure}", pair.label()), ..failure }),
-        }
-    }
-
-    /// The head's chart under the base's config, if that config still works.
-    fn job_as_before(&self, head: &Head, config: &Config) -> Option<Job> {
-        self.head_jobs.job_with(head.input, config, &head.supplement).ok().flatten()
-    }
-}
-
-/// Takes out the differences between the two jobs that are not the change's doing.
-fn align(base: &mut Job, head: &mut Job) {
-    // A finding is not new, or fixed, for being rated otherwise.
-    base.triage.severities = head.triage.severities.clone();
-    // Rendered manifests cannot follow a chart into its other variants.
-    if base.target.renderer().is_some() != head.target.renderer().is_some() {
-        for job in [base, head] {
-            (job.declared, job.explore) = (Declared::single(&job.declared.base), None);
-        }
-    }
 }

@@ -32,6 +32,16 @@ pub fn changes(base: &Config, head: &Config) -> Vec<String> {
     lines
 }
 
+/// Whether the head's config could find less in a chart than the base's does.
+pub fn edits_checks(base: &Config, head: &Config) -> bool {
+    let (before, after) = (&base.content, &head.content);
+    let mut keys = keys(before, after).filter(|key| !["version", "suppress", "release", "namespace"].contains(key));
+    // Each side reads its own values files and generated roles, which are a part of the change.
+    let mut files = ["/with", "/imageFiles", "/auditLogs", "/logs"].into_iter().flat_map(|key| before.texts(key));
+    keys.any(|key| before[key] != after[key])
+        || files.any(|file| !has_same_content(&base.folder.join(file), &head.folder.join(file)))
+}
+
 fn keys<'a>(a: &'a Value, b: &'a Value) -> impl Iterator<Item = &'a str> {
     [a, b].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys()).map(String::as_str).unique()
 }

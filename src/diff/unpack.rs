@@ -1,5 +1,6 @@
 //! Copies out of the base commit all that its audit reads beside the input itself.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -8,6 +9,7 @@ use crate::error::Result;
 use crate::input::dependencies::{Declared, Dependency, with_local_charts};
 use crate::input::revision::snapshot::{Snapshot, join, parent};
 use crate::input::{Config, Input, Jobs, Options};
+use crate::text;
 
 /// The options for the base. A file that git holds is the commit's, and one that the change adds is left out.
 pub fn options(options: &Options, snapshot: &mut Snapshot) -> Result<Options> {
@@ -59,6 +61,22 @@ pub fn config(jobs: &Jobs, base: Option<&Input>, head: Option<&Input>, snapshot:
         }
     }
     Ok(config)
+}
+
+/// Where the base has, or would have, each file that the head's config names. One that git ignores is as it is now.
+pub fn named_files(head: &Config, snapshot: &mut Snapshot) -> Result<HashMap<String, PathBuf>> {
+    let mut copies = HashMap::new();
+    for path in head.named_files().into_iter().map(|file| head.folder.join(file)) {
+        let copy = match snapshot.as_written(&path) {
+            Some(inside) if !snapshot.commit.is_foreign(&inside)? => {
+                snapshot.extract(&inside)?;
+                snapshot.copy_of(&inside)
+            }
+            _ => path.clone(),
+        };
+        copies.insert(text::display_path(&path), copy);
+    }
+    Ok(copies)
 }
 
 /// The dependencies of every chart in the commit.

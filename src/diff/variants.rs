@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Hidden;
 use super::comparison::named;
+use super::values_files::EarlierValues;
 use crate::audit::{Audit, Job};
 use crate::error::Result;
 use crate::finding::Severity;
@@ -19,7 +20,7 @@ pub struct Shared {
     head_count: usize,
     /// The base's own variants, by their index here.
     pub of_base: HashSet<usize>,
-    /// The variants that set a value which the base does not know.
+    /// The variants that set a value, or read a file, which the base does not know.
     with_new_values: HashSet<usize>,
     /// From a declared variant of the head to the base's of the same name, where their values differ.
     namesakes: HashMap<usize, usize>,
@@ -81,6 +82,10 @@ impl Shared {
 
     /// A side's survey, with a run for each variant of the list.
     pub fn render(&self, job: &Job, own: Survey) -> Result<Survey> {
+        Self::render_all(&self.variants, job, own)
+    }
+
+    fn render_all(variants: &[Variant], job: &Job, own: Survey) -> Result<Survey> {
         // The side has its own overlays rendered already, under its own paths.
         let known: HashMap<_, _> =
             own.runs.iter().map(|run| (essence(&run.variant.overlay), &run.variant.overlay)).collect();
@@ -88,23 +93,30 @@ impl Shared {
             overlay: known.get(&essence(&variant.overlay)).map_or(&variant.overlay, |own| own).clone(),
             ..variant.clone()
         };
-        Ok(Survey::new(job.render(self.variants.iter().map(local).collect())?, own.notes, own.errors, job.secrets()))
+        Ok(Survey::new(job.render(variants.iter().map(local).collect())?, own.notes, own.errors, job.secrets()))
     }
 
     /// The same for the base. Where it refuses a value that only the head knows, it is rendered without that value.
-    pub fn render_base(&mut self, job: &Job, own: Survey, head: Option<&Job>) -> Result<Survey> {
-        let mut survey = self.render(job, own)?;
+    pub fn render_base(&mut self, job: &Job, own: Survey, head: Option<&Job>, files: &EarlierValues) -> Result<Survey> {
+        let mut variants = self.variants.clone();
+        for (_, variant) in variants.iter_mut().enumerate().filter(|(at, _)| !self.of_base.contains(at)) {
+            variant.overlay = files.of(&variant.overlay);
+        }
+        let mut survey = Self::render_all(&variants, job, own)?;
         let Some((before, after)) = job.target.renderer().zip(head.and_then(|head| head.target.renderer())) else {
             return Ok(survey);
         };
         let of_head = (0..self.head_count).filter(|at| !self.of_base.contains(at)).collect_vec();
         let paths = of_head.iter().flat_map(|at| paths_set_by(&self.variants[*at].overlay));
         let new_values = new_values(paths.collect(), before, after);
-        let sets_one = |at: &usize| paths_set_by(&self.variants[*at].overlay).any(|path| new_values.contains(&path));
+        let sets_one = |at: &usize| {
+            let overlay = &self.variants[*at].overlay;
+            files.adds_a_file_to(overlay) || paths_set_by(overlay).any(|path| new_values.contains(&path))
+        };
         self.with_new_values = of_head.into_iter().filter(sets_one).collect();
         let refused = self.with_new_values.iter().copied().filter(|at| survey.runs[*at].outcome.is_err()).collect_vec();
         let without_them = |at: &usize| {
-            let mut variant = self.variants[*at].clone();
+            let mut variant = variants[*at].clone();
             variant.overlay.sets.retain(|path, _| !new_values.contains(path));
             variant
         };

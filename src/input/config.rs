@@ -168,6 +168,17 @@ impl Config {
         named_files(&self.content).into_iter().unique().collect()
     }
 
+    /// Reads the application's source and generated roles beside `later`, since they change with its code.
+    pub fn take_application_from(&mut self, later: &Self) {
+        let beside_later = |path: &Path| std::path::absolute(later.folder.join(path)).unwrap_or_default();
+        self.spec.source.path = self.spec.source.path.as_deref().map(beside_later);
+        for file in self.spec.accounts.values_mut().flat_map(|account| &mut account.app_roles) {
+            if later.spec.accounts.values().any(|account| account.app_roles.contains(file)) {
+                *file = beside_later(file);
+            }
+        }
+    }
+
     pub fn profiles(&self) -> Result<Vec<Profile>> {
         let read = |file: &PathBuf| {
             let path = self.folder.join(file);

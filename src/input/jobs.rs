@@ -147,6 +147,7 @@ impl<'a> Jobs<'a> {
         let first = inputs.iter().position(|input| !input.is_library());
         let run = |(index, input): (usize, &Input)| {
             let done = prepare(input).transpose()?.and_then(|(mut job, config)| {
+                config.excuse_shared_suppressions(&mut job, &inputs);
                 if Some(index) == first {
                     job.declared.notes.extend(skipped::notes(paths, &inputs));
                 }
@@ -246,7 +247,11 @@ impl<'a> Jobs<'a> {
             command: [options.reproduction(&input.label()), self.further_options.clone()].concat(),
             target: Target::new(input.label(), source, cluster, external, self.progress.clone()),
             explore: (options.matrix == Mode::Auto).then_some(explore),
-            triage: triage::Settings { suppressions: config.suppressions()?, severities: config.severities()? },
+            triage: triage::Settings {
+                suppressions: config.suppressions()?,
+                severities: config.severities()?,
+                known_annotations: None,
+            },
             declared,
         }))
     }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::paths::charts_under;
 use super::{Config, Input, Jobs};
+use crate::audit::Job;
 use crate::error::Result;
 use crate::{boundary, scratch, text};
 
@@ -58,6 +60,18 @@ impl Jobs<'_> {
                 config.is_inherited = true;
                 config
             }),
+        }
+    }
+}
+
+impl Config {
+    /// A suppression is not stale for matching nothing in `inputs`, where the config serves other charts too.
+    pub fn excuse_shared_suppressions(&self, job: &mut Job, inputs: &[Input]) {
+        if self.is_inherited && !job.triage.suppressions.is_empty() {
+            let audited: Vec<_> = inputs.iter().flat_map(Input::paths).flat_map(|path| path.canonicalize()).collect();
+            let is_shared =
+                charts_under(&self.folder).iter().flat_map(|it| it.canonicalize()).any(|it| !audited.contains(&it));
+            job.triage.suppressions.iter_mut().for_each(|suppression| suppression.is_shared = is_shared);
         }
     }
 }

@@ -86,7 +86,7 @@ impl OverlaySpec {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Declared {
     /// The config's values under every variant.
     pub base: Overlay,

@@ -83,6 +83,7 @@ impl Report {
                 all.upgrades.extend(changes.upgrades);
                 all.notes.extend(changes.notes);
                 all.config.extend(changes.config);
+                all.accepted.extend(changes.accepted);
                 all.widenings.extend(changes.widenings);
             }
         }

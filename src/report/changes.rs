@@ -2,14 +2,19 @@
 
 use itertools::Itertools;
 
-use super::model::{AccountChange, Change, Changes, Report, UpgradeEntry};
-use crate::diff::{AccessChange, Comparison, Hidden, Review, Side, UpgradeVerdict};
+use super::model::{Acceptance, AccountChange, Change, Changes, Report, UpgradeEntry, VariantEntry};
+use super::wording::permissions;
+use crate::audit::Job;
+use crate::diff::{AccessChange, Comparison, Hidden, Review, Side, UpgradeVerdict, Upheld};
+use crate::finding::Finding;
+use crate::survey::Survey;
 use crate::text;
 use crate::triage::Occurrence;
 
 impl Report {
     pub fn of_review(review: &Review) -> Self {
         let mut report = Self::of_comparison(&review.comparison, review.config_changes.clone(), review.notes.clone());
+        review.upheld.iter().for_each(|upheld| report.add_upheld(upheld));
         review.disguise.iter().for_each(|(copy, original)| report.rename_folder(copy, original));
         report
     }
@@ -27,6 +32,7 @@ impl Report {
         };
         let (survey, input) = (&audit.survey, &job.target.label);
         let mut report = Self::outline(job, survey);
+        changes.accepted = comparison.hidden.iter().filter_map(|it| Acceptance::of(it, input)).collect();
         for merged in comparison.head.iter().flat_map(|head| &head.audit.findings) {
             report.add(job, survey, merged, Some(if merged.lead().is_new() { Change::New } else { Change::Existing }));
         }
@@ -40,16 +46,6 @@ impl Report {
             (report.errors, report.notes, report.accounts) = Default::default();
         }
         let names = |runs: &[usize]| runs.iter().map(|run| survey.runs[*run].variant.name.clone()).collect();
-        let account = |AccessChange { subject, runs, gained, lost }: &AccessChange| AccountChange {
-            account: subject.clone(),
-            gained: gained.permissions.clone(),
-            lost: lost.permissions.clone(),
-            gained_roles: gained.roles.clone(),
-            lost_roles: lost.roles.clone(),
-            variants: names(runs),
-            when: survey.describe(runs, Some(&survey.runs[runs[0]].variant.overlay.without(&job.declared.base))),
-            input: input.clone(),
-        };
         let upgrade = |UpgradeVerdict { account, verdict, rolls_back, runs }: &UpgradeVerdict| UpgradeEntry {
             account: account.clone(),
             verdict: *verdict,
@@ -57,9 +53,26 @@ impl Report {
             variants: names(runs),
             input: input.clone(),
         };
-        changes.accounts = comparison.access.iter().map(account).collect();
+        changes.accounts = comparison.access.iter().map(|change| account_change(change, job, survey)).collect();
         changes.upgrades = comparison.upgrades.iter().map(upgrade).collect();
         Self { changes: Some(changes), ..report }
+    }
+
+    fn add_upheld(&mut self, Upheld { side: Side { job, audit }, access }: &Upheld) {
+        audit.findings.iter().for_each(|merged| self.add(job, &audit.survey, merged, Some(Change::New)));
+        let shown = self.findings.iter().flat_map(|entry| &entry.variants).collect_vec();
+        let is_further =
+            |it: &VariantEntry| shown.contains(&&it.name) && self.variants.iter().all(|own| own.name != it.name);
+        let further = Self::outline(job, &audit.survey).variants.into_iter().filter(is_further).collect_vec();
+        self.variants.extend(further);
+        let changes = self.changes.get_or_insert_default();
+        changes.accounts.extend(access.iter().map(|change| account_change(change, job, &audit.survey)));
+        if audit.findings.iter().any(|merged| merged.suppressed().is_none()) {
+            changes.config.insert(
+                0,
+                "The base's config judges this change too. Its edits count once they are merged.".to_owned(),
+            );
+        }
     }
 
     /// Shows each path that starts with `from`, a scratch copy of the base, as starting with `to`.
@@ -84,11 +97,44 @@ impl Report {
     }
 }
 
+fn account_change(change: &AccessChange, job: &Job, survey: &Survey) -> AccountChange {
+    let AccessChange { subject, runs, gained, lost } = change;
+    AccountChange {
+        account: subject.clone(),
+        gained: gained.permissions.clone(),
+        lost: lost.permissions.clone(),
+        gained_roles: gained.roles.clone(),
+        lost_roles: lost.roles.clone(),
+        variants: runs.iter().map(|run| survey.runs[*run].variant.name.clone()).collect(),
+        when: survey.describe(runs, Some(&survey.runs[runs[0]].variant.overlay.without(&job.declared.base))),
+        input: job.target.label.clone(),
+    }
+}
+
+impl Acceptance {
+    fn of(hidden: &Hidden, input: &str) -> Option<Self> {
+        let Hidden::Suppressed(merged) = hidden else { return None };
+        Some(Self {
+            rule: merged.key.rule,
+            severity: merged.severity(),
+            change: if merged.lead().is_new() { Change::New } else { Change::Existing },
+            subject: subject(merged.finding()),
+            permissions: merged.permissions().into_iter().collect(),
+            location: merged.finding().location.clone(),
+            reason: merged.suppressed()?.trim().to_owned(),
+            input: input.to_owned(),
+        })
+    }
+}
+
 fn hidden(hidden: &Hidden) -> String {
     match hidden {
-        Hidden::Suppressed(it) => {
-            let what = if it.is_new() { "A new finding is suppressed" } else { "Newly suppressed" };
-            format!("{what}: {}, because \"{}\".", summary(it), it.suppressed.as_deref().unwrap_or_default().trim())
+        Hidden::Suppressed(merged) => {
+            let what = if merged.lead().is_new() { "A new finding is suppressed" } else { "Newly suppressed" };
+            let permissions = Some(permissions::in_full(&merged.permissions())).filter(|it| !it.is_empty());
+            let accepted = permissions.map(|it| format!(" Accepted: {it}.")).unwrap_or_default();
+            let reason = merged.suppressed().unwrap_or_default().trim();
+            format!("{what}: {}, because \"{reason}\".{accepted}", summary(merged.lead()))
         }
         Hidden::NoLongerFound(it) => format!("The new config no longer finds: {}.", summary(it)),
         Hidden::Lowered(it, now) => format!("Lowered to {now}: {}.", summary(it)),
@@ -99,10 +145,12 @@ fn hidden(hidden: &Hidden) -> String {
     }
 }
 
+fn subject(finding: &Finding) -> Option<String> {
+    finding.subject.in_bindings().map(|it| it.to_string()).or(finding.object.as_ref().map(ToString::to_string))
+}
+
 fn summary(occurrence: &Occurrence) -> String {
     let finding = &occurrence.finding;
-    let subject = finding.subject.in_bindings().map(|it| it.to_string());
-    let subject = subject.or(finding.object.as_ref().map(ToString::to_string));
-    let subject = subject.map(|subject| format!(" of {subject}")).unwrap_or_default();
+    let subject = subject(finding).map(|subject| format!(" of {subject}")).unwrap_or_default();
     format!("{} `{}`{subject} at {}", occurrence.severity(), finding.rule, finding.location)
 }

@@ -166,10 +166,25 @@ pub struct Changes {
     pub widenings: Vec<String>,
     /// What bears on the comparison, such as a base that does not render.
     pub notes: Vec<String>,
+    /// The findings that the change passes only by a suppression.
+    pub accepted: Vec<Acceptance>,
     /// The charts that the change does not touch.
     pub skipped: Vec<String>,
     /// The change gives a reviewer nothing to look at.
     pub quiet: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Acceptance {
+    pub rule: RuleId,
+    pub severity: Severity,
+    /// An existing finding is here because its suppression is new.
+    pub change: Change,
+    pub subject: Option<String>,
+    pub permissions: Vec<Permission>,
+    pub location: Location,
+    pub reason: String,
+    pub input: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -264,7 +279,9 @@ impl Report {
             (self.suppressed.len(), "suppressed"),
         ];
         parts.extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")));
-        let outcome = ["Passed", "Failed", "Could not audit everything"][usize::from(self.exit_status(style))];
+        let has_accepted = self.changes.as_ref().is_some_and(|changes| !changes.accepted.is_empty());
+        let passed = if has_accepted { "Passed with a warning" } else { "Passed" };
+        let outcome = [passed, "Failed", "Could not audit everything"][usize::from(self.exit_status(style))];
         let rendered = self.variants.iter().filter(|variant| variant.rendered).count();
         let upgrade = self.changes.as_ref().and_then(Changes::upgrade_verdict).unwrap_or_default();
         let skipped = self.changes.as_ref().map_or(0, |changes| changes.skipped.len());

@@ -20,7 +20,7 @@ use rayon::prelude::*;
 pub use history::History;
 pub use merge::Merged;
 pub use occurrence::{Adjustment, Occurrence, Reason};
-pub use suppress::{Suppression, SuppressionSpec};
+pub use suppress::{Suppression, SuppressionSpec, annotations_in};
 
 use crate::error::Result;
 use crate::finding::{Finding, RuleId, Severity};
@@ -32,6 +32,8 @@ use crate::survey::{Run, Survey, Target};
 pub struct Settings {
     pub suppressions: Vec<Suppression>,
     pub severities: BTreeMap<RuleId, Severity>,
+    /// If present, an annotation counts only where one of these is the same.
+    pub known_annotations: Option<Vec<Suppression>>,
 }
 
 /// The steps that look at one variant alone. `base` holds the values under every variant.
@@ -68,7 +70,7 @@ pub fn rate(
 pub fn conclude(mut found: Vec<Occurrence>, survey: &Survey, settings: &Settings) -> Vec<Merged> {
     history::raise(&mut found);
     let mut groups = merge::group(found, survey);
-    let stale = suppress::apply(&settings.suppressions, &mut groups, survey);
+    let stale = suppress::apply(settings, &mut groups, survey);
     let mut findings =
         groups.into_iter().chain(stale).flat_map(|group| merge::findings_of(group, survey)).collect_vec();
     for merged in findings.iter_mut().filter(|merged| merged.severity() > Severity::Info) {

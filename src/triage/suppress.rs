@@ -8,8 +8,8 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Occurrence;
 use super::merge::Group;
+use super::{Occurrence, Settings};
 use crate::checks::{self, suppression::SuppressionUse};
 use crate::finding::{Cause, RuleId};
 use crate::manifest::{Location, Object, ObjectRef, yaml};
@@ -45,6 +45,8 @@ pub struct Suppression {
     location: Location,
     /// The annotated object, under each name that a variant gives it. Empty for the config.
     on: Vec<ObjectRef>,
+    /// Its config also serves charts outside this run, and one of those may need it.
+    pub is_shared: bool,
 }
 
 fn matches(pattern: &str, text: &str) -> bool {
@@ -67,7 +69,7 @@ impl Suppression {
             rule.parse::<RuleId>()?;
         }
         let date = |text: &String| text.parse().map_err(|_| format!("`{text}` is not a date; write YYYY-MM-DD"));
-        Ok(Self { expires: spec.expires.as_ref().map(date).transpose()?, spec, location, on })
+        Ok(Self { expires: spec.expires.as_ref().map(date).transpose()?, spec, location, on, is_shared: false })
     }
 
     /// Whether a variant renders the annotated object without its annotation, so that nobody has accepted it there.
@@ -157,19 +159,33 @@ fn annotated(survey: &Survey) -> (Vec<Suppression>, Vec<(Location, String)>) {
     (good.concat(), bad)
 }
 
+pub fn annotations_in(survey: &Survey) -> Vec<Suppression> {
+    annotated(survey).0
+}
+
+/// The annotation on those of its objects that have it among `known` too.
+fn as_known(mut annotation: Suppression, known: &[Suppression]) -> Option<Suppression> {
+    let same = known.iter().filter(|it| it.spec == annotation.spec).collect_vec();
+    annotation.on.retain(|id| same.iter().any(|it| it.on.contains(id)));
+    (!annotation.on.is_empty()).then_some(annotation)
+}
+
 /// Marks each occurrence that a suppression hides. Gives the findings on the suppressions that are of no use.
-pub fn apply(configured: &[Suppression], groups: &mut [Group], survey: &Survey) -> Vec<Group> {
+pub fn apply(settings: &Settings, groups: &mut [Group], survey: &Survey) -> Vec<Group> {
     let today = jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date();
-    let (from_objects, malformed) = annotated(survey);
+    let (mut from_objects, malformed) = annotated(survey);
+    if let Some(known) = &settings.known_annotations {
+        from_objects = from_objects.into_iter().filter_map(|it| as_known(it, known)).collect();
+    }
     let mut stale = Vec::new();
     for (location, problem) in &malformed {
         let usage = SuppressionUse { location, reason: Err(problem), expired_on: None, may_match: false };
         stale.extend(checks::on_suppression(&usage));
     }
-    for suppression in configured.iter().chain(&from_objects) {
+    for suppression in settings.suppressions.iter().chain(&from_objects) {
         let (reason, expired_on) = (&suppression.spec.reason, suppression.expires.filter(|last_day| *last_day < today));
         // A variant that did not render may be the one that needs it.
-        let mut may_match = !survey.errors.is_empty();
+        let mut may_match = suppression.is_shared || !survey.errors.is_empty();
         for group in groups.iter_mut().filter(|_| expired_on.is_none()) {
             for index in suppression.hidden_in(group) {
                 let occurrence = &mut group.occurrences[index];

@@ -3,7 +3,7 @@
 use crate::support::git::Repository;
 use crate::support::grants::{READ_PODS, READ_SECRETS, WORKLOAD, cluster_role, if_extra};
 use crate::support::{helm_rbac, json_report};
-use crate::{RBAC, access, changes, diff, repository, said};
+use crate::{RBAC, access, changes, diff, diff_of, repository, said};
 
 fn rendered(rule: &str) -> String {
     WORKLOAD.to_owned() + &cluster_role("app", &[rule]).replace("{{ .Release.Namespace }}", "default")
@@ -85,4 +85,47 @@ fn a_values_file_that_git_tracks_is_part_of_the_change() {
     assert_eq!(run(&repository, &["app", "--base", "main", "-f", "added.yaml"]).0, 0);
     repository.git(&["add", "added.yaml"]);
     assert_eq!(run(&repository, &["app", "--base", "main", "-f", "added.yaml"]), failing());
+}
+
+#[test]
+fn each_side_reads_its_own_ci_files_and_those_of_the_config() {
+    let configs = ["base: {valuesFiles: [../prod.yaml]}", "matrix: {variants: {a: {valuesFiles: [../prod.yaml]}}}"];
+    let ways = configs.map(|config| ("prod.yaml", format!("version: 1\n{config}")));
+    for (file, config) in ways.into_iter().chain([("app/ci/prod-values.yaml", "version: 1".to_owned())]) {
+        let config = ("app/.helm-rbac.yaml", &*config);
+        for before in [&[config, (file, "extra: false")][..], &[]] {
+            let repository = with_switch(before);
+            repository.write(&[config, (file, "extra: true")]);
+            let (status, report) = diff(&repository, &["app"]);
+            assert_eq!((status, changes(&report)), failing(), "{config:?} after {before:?}");
+            assert_eq!(access(&report), ["default/app +get secrets", "default/app +list secrets"]);
+        }
+    }
+}
+
+#[test]
+fn an_edited_file_is_part_of_the_change_under_explored_values_too() {
+    let gated = format!("{{{{ if .Values.other }}}}\n{}{{{{ end }}}}", if_extra(&cluster_role("app", &[READ_SECRETS])));
+    let config = "version: 1\nbase: {valuesFiles: [prod.yaml]}\nexplore: {exclude: [extra]}";
+    let before = [
+        (RBAC, &*gated),
+        ("app/values.yaml", "other: false"),
+        ("app/.helm-rbac.yaml", config),
+        ("app/prod.yaml", "{}"),
+    ];
+    let (status, report) = diff_of(&before, &[("app/prod.yaml", "extra: true")]);
+    assert_eq!((status, changes(&report)), failing());
+}
+
+#[test]
+fn values_that_the_base_had_are_not_new_in_another_file() {
+    let named = ("app/.helm-rbac.yaml", "version: 1\nmatrix: {variants: {prod: {valuesFiles: [../prod.yaml]}}}");
+    for (before, added) in [
+        (("prod.yaml", "extra: true"), named),
+        (("app/ci/a-values.yaml", "extra: true"), ("app/ci/b-values.yaml", "extra: true\nreplicas: 2")),
+    ] {
+        let repository = with_switch(&[before]);
+        repository.write(&[added]);
+        assert_eq!(run(&repository, &["app", "--base", "main"]), (0, vec!["existing secret-read".to_owned()]));
+    }
 }
