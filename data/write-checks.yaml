@@ -23,7 +23,8 @@
   purpose: to change a Route's host
 - group: route.openshift.io
   kinds: [Route]
-  fields: [/spec/tls/caCertificate, /spec/tls/certificate, /spec/tls/destinationCACertificate, /spec/tls/key]
+  fields: [/spec/tls/caCertificate, /spec/tls/certificate, /spec/tls/destinationCACertificate, /spec/tls/key,
+    /spec/tls/externalCertificate/name]
   on: [create, change]
   needs: {verb: create, resource: routes/custom-host}
   purpose: to give a Route a certificate

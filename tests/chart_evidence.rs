@@ -133,6 +133,8 @@ fn a_watched_namespace_needs_a_grant() {
         assert_eq!(lacked(&audit(&(base + &outside), &[])), NOTHING, "{container}");
     }
     assert_eq!(lacked(&audit(&(operator("args: [--ignored-watch-namespaces=team]") + &at_home), &[])), NOTHING);
+    let reads_client_ca = binding(APP, Some("kube-system"), "Role", "extension-apiserver-authentication-reader");
+    assert_eq!(lacked(&audit(&(operator("args: [--watch-namespace=team]") + &reads_client_ca), &[])), NOTHING);
     let no_crds =
         operator("args: [--watch-namespace=team]") + &grant(APP, Some("apps"), &["list,watch services", LEADER]);
     assert_eq!(lacked(&audit(&no_crds, &[])), ["medium services team"]);

@@ -13,7 +13,6 @@ use crate::checks::{self, Mode, Modes};
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::matrix::Variant;
-use crate::matrix::user_managed::is_about_scope;
 use crate::needs::scope;
 use crate::render::{Overlay, Renderer, ValuePath, Values};
 use crate::survey::{Evaluation, Survey};
@@ -45,15 +44,13 @@ impl Job {
         analysis: &ReleaseAnalysis,
     ) -> Result<Option<(Vec<ValuePath>, Arc<Evaluation>)>> {
         let Some(renderer) = self.target.renderer() else { return Ok(None) };
-        // An explored variant that also turns on a feature would cost a render each, and mostly repeat the plain one.
+        // Where the given values confine the chart, each explored variant would cost a render and repeat the first.
         let own = variant.overlay.without(&self.declared.base);
-        if variant.provenance.is_explored()
-            && !own.sets.keys().any(|path| is_about_scope(path) || scope::is_switch(path))
-        {
+        if variant.provenance.is_explored() && !own.sets.keys().any(scope::is_about_scope) {
             return Ok(None);
         }
         let mut changes = differing(renderer, &analysis.values, |path, value| {
-            scope::is_namespace_list(path) && Values::is_truthy(value) && !value.is_boolean()
+            scope::is_about_scope(path) && Values::is_truthy(value) && !value.is_boolean()
         });
         changes.extend(scope::confining_switches(&analysis.values));
         let other = self.changed(renderer, &variant.overlay, &changes)?;

@@ -114,14 +114,10 @@ fn telling_key(path: &ValuePath) -> String {
     if path.last() == "enabled" { path.parent().last().to_owned() } else { path.last().to_owned() }
 }
 
-/// Whether a value chooses between the whole cluster and namespaces.
-pub fn is_switch(path: &ValuePath) -> bool {
-    FACTS.confined_when_true.has(&telling_key(path)) || FACTS.confined_when_false.has(&telling_key(path))
-}
-
-/// Whether a value lists the namespaces to watch, or names a scope.
-pub fn is_namespace_list(path: &ValuePath) -> bool {
-    is_watch_setting(path.last()) || is_switch(path)
+/// Whether a value lists the namespaces to watch, or chooses between those and the whole cluster.
+pub fn is_about_scope(path: &ValuePath) -> bool {
+    let key = telling_key(path);
+    is_watch_setting(&key) || FACTS.confined_when_true.has(&key) || FACTS.confined_when_false.has(&key)
 }
 
 /// Each switch that confines the chart to namespaces, with the value that would not.

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::{Controller, FACTS};
-use crate::admission::Cluster;
+use crate::admission::Platform;
 use crate::analysis::ReleaseAnalysis;
 use crate::finding::Finding;
 use crate::finding::detail::Sign;
@@ -12,7 +12,8 @@ use crate::manifest::Catalog;
 use crate::rbac::Permission;
 
 pub fn findings(analysis: &ReleaseAnalysis) -> Vec<Finding> {
-    if !Cluster::new(&analysis.release, &analysis.policy, &analysis.external.admission).is_openshift() {
+    // An SCC in the chart is not enough here. Its authors run it on OpenShift, and know which kinds own nothing.
+    if analysis.external.admission.platform != Some(Platform::Openshift) {
         return Vec::new();
     }
     Controller::all_in(analysis).iter().filter_map(finding).collect()

@@ -40,10 +40,9 @@ fn watchable(controller: &Controller) -> Vec<Permission> {
     let catalog = &controller.analysis.release.catalog;
     let defined = catalog.resources().filter(|resource| resource.is_defined());
     let defined = defined.map(|resource| Permission::new("watch", &resource.group, &resource.plural));
-    let named = controller
-        .grants()
-        .flat_map(|grant| grant.permissions())
-        .map(|it| it.with_verb("watch").within(None).named(None));
+    // A rule that is pinned by name is for the program's own config, such as the API server's client CA.
+    let unpinned = controller.grants().filter(|grant| grant.rule().resource_names.is_empty());
+    let named = unpinned.flat_map(|grant| grant.permissions()).map(|it| it.with_verb("watch").within(None));
     let is_watchable = |kind: &Permission| {
         !kind.has_wildcard()
             && !kind.resource.contains('/')
