@@ -24,9 +24,16 @@ pub fn notes(paths: &[PathBuf], inputs: &[Input]) -> Vec<String> {
     let read = Read::of(inputs);
     for root in paths.iter().filter(|path| path.is_dir()) {
         let mut walk = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_worth_a_look);
+        let mut chart_around: Option<PathBuf> = None;
         while let Some(entry) = walk.next() {
             let Ok(entry) = entry else { continue };
             let path = entry.path();
+            // Most files are a chart's own, and resolving each would cost a diff more than all else that it does.
+            if entry.file_type().is_file() && chart_around.as_ref().is_some_and(|chart| path.starts_with(chart)) {
+                continue;
+            } else if entry.file_type().is_dir() && Chart::is_at(path) && read.has_chart(path) {
+                chart_around = Some(path.to_owned());
+            }
             let is_link_to_folder = entry.depth() > 0 && entry.path_is_symlink() && path.is_dir();
             let is_subchart_folder = path.ends_with("charts") && path.parent().is_some_and(Chart::is_at);
             let is_chart = Chart::is_at(path) && !read.has_chart(path);
@@ -35,7 +42,10 @@ pub fn notes(paths: &[PathBuf], inputs: &[Input]) -> Vec<String> {
             }
             if is_chart && (path.is_dir() || !read.is_in_chart(path)) {
                 charts.push(label(path));
-            } else if !read.covers(path) && (is_link_to_folder || holds_objects(path)) {
+            } else if (is_link_to_folder || path.is_file())
+                && !read.covers(path)
+                && (is_link_to_folder || holds_objects(path))
+            {
                 // A folder stands for its files, so that the note stays short.
                 let folder = path.parent().filter(|folder| !is_link_to_folder && *folder != root);
                 manifests.push(label(folder.unwrap_or(path)));
