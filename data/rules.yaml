@@ -293,6 +293,15 @@ gmsa-unchecked:
     Where the input does not show the webhook at all, the finding is `info`.
   remedy: Name the spec with `gmsaCredentialSpecName` in the pod's `securityContext`, and let the webhook fill it in.
 
+unverified-change:
+  summary: a changed line can bear on permissions, and no variant renders it
+  explanation: >-
+    `diff` spends its first renders on each changed line, helper and default that can bear on RBAC, a pod's account or
+    its program. Where it finds no values that reach one, it cannot say what the change does.
+  remedy: >-
+    Add a variant that renders it: a `ci/NAME-values.yaml` file in the chart, or an entry under `matrix.variants`
+    in .helm-rbac.yaml.
+
 stale-suppression:
   summary: a suppression has expired, has no reason, or matches nothing
   explanation: >-

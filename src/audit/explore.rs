@@ -7,13 +7,32 @@ use itertools::Itertools;
 use super::Job;
 use crate::error::Result;
 use crate::finding::RuleId;
+use crate::matrix::edits::Edits;
 use crate::matrix::explore::{self, Outcome, Symptom};
 use crate::matrix::{Provenance, Variant};
 use crate::survey::{Run, Survey};
 use crate::text;
 use crate::triage::{self, Merged, Occurrence};
 
+/// What a diff asks of exploration.
+pub struct Aim<'a> {
+    /// These get the first renders.
+    pub edits: &'a Edits,
+    /// What else each of these runs shows, which is to be narrowed to the fewest values.
+    pub further_symptoms: &'a dyn Fn(&[Run]) -> Vec<Vec<Symptom>>,
+}
+
 impl Job {
+    fn outcomes(&self, runs: &[Run], aim: &Aim) -> Vec<Outcome> {
+        let mut outcomes = runs.iter().map(|run| self.outcome(run)).collect_vec();
+        for (outcome, further) in outcomes.iter_mut().zip((aim.further_symptoms)(runs)) {
+            if let Ok(symptoms) = outcome {
+                symptoms.extend(further);
+            }
+        }
+        outcomes
+    }
+
     fn outcome(&self, run: &Run) -> Outcome {
         let mut counts = HashMap::new();
         let symptom = |occurrence: Occurrence| {
@@ -33,13 +52,14 @@ impl Job {
     }
 
     /// Adds the explored variants to the declared ones.
-    pub(super) fn explore(&self, survey: &mut Survey) -> Result<()> {
+    pub(super) fn explore(&self, survey: &mut Survey, aim: &Aim) -> Result<()> {
         let (Some(renderer), Some(spec)) = (self.target.renderer(), &self.explore) else { return Ok(()) };
-        let declared = survey.runs.iter().map(|run| (run.variant.overlay.clone(), self.outcome(run))).collect_vec();
+        let overlays = survey.runs.iter().map(|run| run.variant.overlay.clone());
+        let declared = overlays.zip(self.outcomes(&survey.runs, aim)).collect_vec();
         let mut explored: Vec<Run> = Vec::new();
-        let notes = explore::explore(renderer, spec, &declared, &mut |variants: Vec<Variant>| {
+        let notes = explore::explore(renderer, spec, aim.edits, &declared, &mut |variants: Vec<Variant>| {
             let runs = self.render(variants)?;
-            let outcomes = runs.iter().map(|run| self.outcome(run)).collect();
+            let outcomes = self.outcomes(&runs, aim);
             explored.extend(runs);
             Ok(outcomes)
         })?;

@@ -14,11 +14,13 @@ use crate::analysis::ReleaseAnalysis;
 use crate::checks;
 use crate::error::{Failure, Result};
 use crate::finding::Finding;
+use crate::matrix::edits::Edits;
 use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Provenance, Variant};
 use crate::survey::{Run, Secrets, Survey, Target};
 use crate::text;
 use crate::triage::{self, Merged, Occurrence};
+pub use explore::Aim;
 
 pub struct Job {
     pub target: Target,
@@ -42,10 +44,14 @@ pub fn no_such_account(wanted: impl Display, accounts: impl IntoIterator<Item = 
 
 impl Job {
     pub fn survey(&self) -> Result<Survey> {
+        self.survey_with(&Aim { edits: &Edits::default(), further_symptoms: &|_| Vec::new() })
+    }
+
+    pub fn survey_with(&self, aim: &Aim) -> Result<Survey> {
         let runs = self.render(self.declared.variants.clone())?;
         let mut survey = Survey::new(runs, self.declared.notes.clone(), Vec::new(), self.secrets());
         self.review_renders(&mut survey);
-        self.explore(&mut survey)?;
+        self.explore(&mut survey, aim)?;
         self.review_contents(&mut survey);
         survey.redact_names();
         Ok(survey)

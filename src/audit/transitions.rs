@@ -60,12 +60,15 @@ fn nearest<'a>(state: &State, earlier: &'a [State<'a>]) -> Vec<&'a State<'a>> {
         .collect()
 }
 
-/// The number of settings that differ. None for rival values files, which stand for different installations.
+/// The number of settings that differ. None for rival values files or clusters, which stand for different installations.
 fn distance(a: &Variant, b: &Variant) -> Option<usize> {
     if !a.axes.is_empty() && a.axes.len() == b.axes.len() {
         return Some(a.axes.iter().zip(&b.axes).filter(|(a, b)| a != b).count());
     }
     let (a, b) = (&a.overlay, &b.overlay);
+    if !a.is_same_installation(b) {
+        return None;
+    }
     let changed = a.sets.iter().filter(|(path, value)| b.sets.get(path) != Some(value)).count();
     let added = b.sets.keys().filter(|path| !a.sets.contains_key(path)).count();
     let versions = a.api_versions.symmetric_difference(&b.api_versions).count();

@@ -6,6 +6,7 @@ mod inferred;
 mod least_privilege;
 mod missing;
 pub mod suppression;
+pub mod unverified;
 pub mod upgrade;
 mod wiring;
 
@@ -20,6 +21,7 @@ use crate::analysis::ReleaseAnalysis;
 use crate::finding::{Finding, RuleId};
 use admission::PodReview;
 use suppression::SuppressionUse;
+use unverified::UnrenderedLines;
 use upgrade::Simulation;
 use wiring::Wiring;
 
@@ -36,6 +38,7 @@ enum Run {
     /// Each finding comes with its run.
     Modes(fn(&Modes) -> Vec<(usize, Finding)>),
     Upgrade(fn(&Simulation) -> Option<Finding>),
+    Edits(fn(&UnrenderedLines) -> Vec<Finding>),
     Suppression(fn(&SuppressionUse) -> Option<Finding>),
 }
 
@@ -83,6 +86,7 @@ const CHECKS: &[(&[RuleId], Run)] = {
         (&[HostProcess], Run::Pod(admission::host_process::findings)),
         (&[GmsaWildcard], Run::Cluster(admission::gmsa::wildcards)),
         (&[GmsaUnchecked], Run::Pod(admission::gmsa::unchecked)),
+        (&[UnverifiedChange], Run::Edits(unverified::findings)),
         (&[StaleSuppression], Run::Suppression(suppression::stale)),
     ]
 };
@@ -99,7 +103,7 @@ pub fn on_variant(analysis: &ReleaseAnalysis) -> Vec<Finding> {
             Run::AfterWiring(check) => check(&wiring, &findings),
             Run::Cluster(check) => check(&cluster),
             Run::Pod(check) => pods.iter().flat_map(check).collect(),
-            Run::Matrix(_) | Run::Modes(_) | Run::Upgrade(_) | Run::Suppression(_) => continue,
+            Run::Matrix(_) | Run::Modes(_) | Run::Upgrade(_) | Run::Edits(_) | Run::Suppression(_) => continue,
         };
         debug_assert!(found.iter().all(|finding| rules.contains(&finding.rule)), "the row of {rules:?} lacks a rule");
         findings.extend(found);
@@ -117,6 +121,10 @@ pub fn on_modes(modes: &Modes) -> Vec<(usize, Finding)> {
 
 pub fn on_upgrade(simulation: &Simulation) -> Vec<Finding> {
     CHECKS.iter().filter_map(|(_, run)| if let Run::Upgrade(check) = run { check(simulation) } else { None }).collect()
+}
+
+pub fn on_edits(lines: &UnrenderedLines) -> Vec<Finding> {
+    CHECKS.iter().flat_map(|(_, run)| if let Run::Edits(check) = run { check(lines) } else { Vec::new() }).collect()
 }
 
 pub fn on_suppression(usage: &SuppressionUse) -> Vec<Finding> {

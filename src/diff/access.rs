@@ -1,23 +1,27 @@
-//! What each subject gains and loses. It compares effective permissions, whatever roles they come through.
+//! What each subject gains and loses, over all variants.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::counterpart::{Counterparts, Render, moved};
+use super::aim::stand_ins;
+use super::comparison::Side;
+use super::counterpart::Render;
+use super::gains::{Gain, Item, beyond};
 use super::variants::Shared;
-use crate::analysis::{PermissionSet, ReleaseAnalysis};
-use crate::finding::Subject;
-use crate::manifest::{Object, Owner};
-use crate::rbac::{self, Binding, Permission, Policy};
-use crate::survey::Survey;
+use crate::error::Result;
+use crate::manifest::Location;
+use crate::rbac::Permission;
+use crate::survey::{Run, Survey};
 
 /// The changes to one subject that show in the same runs.
 #[derive(Default)]
 pub struct AccessChange {
-    /// `NAMESPACE/NAME`, `user NAME`, `group NAME`, or the holders of a role that the chart adds rules to.
+    /// `NAMESPACE/NAME`, `user NAME`, `group NAME`, `holders of` a role that the chart adds rules to, or an
+    /// `unbound` role.
     pub subject: String,
+    /// The declared ones first, and then those with the fewest values.
     pub runs: Vec<usize>,
     pub gained: Access,
     pub lost: Access,
@@ -30,44 +34,48 @@ pub struct Access {
     pub roles: Vec<String>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Item {
-    Permission(Permission),
-    Role(String),
+/// One gain or loss in one run.
+struct Change {
+    run: usize,
+    is_gain: bool,
+    gain: Gain,
 }
 
-impl Item {
-    /// Without the names that values can change.
-    fn kind(&self) -> Self {
-        match self {
-            Self::Permission(it) => Self::Permission(
-                it.clone().named(it.name.as_ref().and(Some(""))).within(it.namespace.as_ref().and(Some(""))),
-            ),
-            Self::Role(_) => self.clone(),
-        }
+impl Change {
+    fn all(run: usize, is_gain: bool, gains: Vec<Gain>) -> impl Iterator<Item = Self> {
+        gains.into_iter().map(move |gain| Self { run, is_gain, gain })
+    }
+
+    /// What stays the same when values rename or move the objects.
+    fn gist(&self) -> (bool, Location, Item) {
+        let item = match &self.gain.item {
+            Item::Permission(it) => {
+                let blank = |text: &Option<String>| text.as_ref().and(Some(""));
+                Item::Permission(it.clone().named(blank(&it.name)).within(blank(&it.namespace)))
+            }
+            Item::Role(role) => Item::Role(role.split(" in ").next().unwrap_or_default().to_owned()),
+        };
+        (self.is_gain, self.gain.written_at.clone(), item)
     }
 }
 
-pub fn changes(base: Option<&Survey>, head: Option<&Survey>, shared: &Shared) -> Vec<AccessChange> {
-    let Some(shown) = head.or(base) else { return Vec::new() };
+pub fn changes(base: Option<&Side>, head: Option<&Side>, shared: &Shared) -> Result<Vec<AccessChange>> {
+    let (before, after) = (base.map(|side| &side.audit.survey), head.map(|side| &side.audit.survey));
+    let Some(shown) = after.or(before) else { return Ok(Vec::new()) };
     let of_run = |run: usize| {
         let earlier = if head.is_some() && base.is_some() { shared.counterpart(run)? } else { run };
-        let (old, new) = (base.and_then(|base| Render::of(base, earlier)), head.and_then(|head| Render::of(head, run)));
-        let gains = beyond(new, old).into_iter().map(move |(subject, item)| ((subject, true, item), run));
-        Some(gains.chain(beyond(old, new).into_iter().map(move |(subject, item)| ((subject, false, item), run))))
+        let (old, new) = (before.and_then(|it| Render::of(it, earlier)), after.and_then(|it| Render::of(it, run)));
+        Some(Change::all(run, true, beyond(new, old)).chain(Change::all(run, false, beyond(old, new))))
     };
     let runs = shown.rendered().map(|(run, _)| run).collect_vec();
-    let found: Vec<_> = runs.into_par_iter().filter_map(of_run).flatten_iter().collect();
-    let (mut runs_of, mut seen) = (BTreeMap::<_, Vec<usize>>::new(), HashSet::new());
-    for (change @ (subject, is_gain, item), run) in &found {
-        // Under made-up names, a change is listed only if no real variant shows its like.
-        let kind = (subject, is_gain, item.kind());
-        if !shown.runs[*run].is_probe() {
-            seen.insert(kind);
-        } else if seen.contains(&kind) {
-            continue;
-        }
-        runs_of.entry(change.clone()).or_default().push(*run);
+    let mut found: Vec<Change> = runs.into_par_iter().filter_map(of_run).flatten_iter().collect();
+    if let Some((before, head)) = before.zip(head) {
+        found.extend(lost_with_their_values(before, head)?);
+    }
+    let mut runs_of: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for Change { run, is_gain, gain } in without_repeats(found, &shown.runs) {
+        let runs = runs_of.entry((gain.holder, is_gain, gain.item)).or_default();
+        runs.extend((runs.last() != Some(&run)).then_some(run));
     }
     let mut rows: BTreeMap<(String, Vec<usize>), AccessChange> = BTreeMap::new();
     for ((subject, is_gain, item), runs) in runs_of {
@@ -81,90 +89,35 @@ pub fn changes(base: Option<&Survey>, head: Option<&Survey>, shared: &Shared) ->
             Item::Role(role) => access.roles.push(role),
         }
     }
-    rows.into_values().collect()
+    Ok(rows.into_values().collect())
 }
 
-/// What `this` gives each subject and `other` does not.
-fn beyond(this: Option<Render>, other: Option<Render>) -> BTreeSet<(String, Item)> {
-    let Some(this @ Render { analysis, .. }) = this else { return BTreeSet::new() };
-    let without_release;
-    let theirs = match other {
-        Some(other) => &other.analysis.policy,
-        None => {
-            without_release = Policy::new(&analysis.release.cluster);
-            &without_release
+/// The losses under values that the change takes out of the chart, and that the head's schema now refuses.
+fn lost_with_their_values(base: &Survey, head: &Side) -> Result<Vec<Change>> {
+    let refused = base.rendered().map(|(run, _)| run).filter(|run| head.audit.survey.runs[*run].outcome.is_err());
+    let refused = refused.collect_vec();
+    let others = stand_ins(head.job, refused.iter().map(|run| base.runs[*run].variant.clone()).collect())?;
+    let compared = refused.into_iter().zip(&others).filter_map(|(run, other)| Some((run, Render::of(other, 0)?)));
+    Ok(compared.flat_map(|(run, new)| Change::all(run, false, beyond(Render::of(base, run), Some(new)))).collect())
+}
+
+/// Sorts the changes by how little it takes to bring them about, and drops those that only tell an earlier one again:
+/// under made-up names, in another release namespace, or for a role whose binding has been turned off.
+fn without_repeats(mut changes: Vec<Change>, runs: &[Run]) -> Vec<Change> {
+    let is_explored = |run: &Run| run.variant.provenance.is_explored();
+    let is_renamed = |run: &Run| run.is_probe() || (is_explored(run) && run.variant.overlay.namespace.is_some());
+    let effort = |run: &Run| (is_renamed(run), is_explored(run).then(|| run.variant.overlay.size()));
+    let efforts = runs.iter().map(effort).collect_vec();
+    changes.sort_by_key(|change| (efforts[change.run], change.run));
+    let (mut first_run, mut bound) = (HashMap::new(), HashSet::new());
+    changes.retain(|change| {
+        let (run, given_at) = (&runs[change.run], change.gain.given_at.clone());
+        if given_at.is_some() {
+            bound.insert(change.gist());
+        } else if is_explored(run) && bound.contains(&change.gist()) {
+            return false;
         }
-    };
-    let sides = other.map(|other| Counterparts::new(this, other));
-    let mut found = BTreeSet::new();
-    let supplied = analysis.policy.bindings().filter(|binding| binding.object.owner != Owner::Kubernetes);
-    for bound in supplied.flat_map(|binding| &binding.subjects).unique() {
-        let subject = Subject::from(bound);
-        let names = sides.as_ref().map_or(vec![subject.clone()], |sides| sides.aliases(&subject));
-        let held = names.into_iter().map(|name| HeldBefore::new(theirs, name, bound)).collect_vec();
-        let listed = bound.account().map_or(bound.to_string(), |it| this.survey.listed_name(this.run, it).to_string());
-        for binding in analysis.policy.bindings_of(bound) {
-            let is_unknown = analysis.policy.role(&binding.role).is_none()
-                && !held.iter().any(|held| held.has_like(binding))
-                && analysis.is_outside_role(&binding.role);
-            let is_added = |permission: &Permission| {
-                (binding.namespace().is_none() || permission.works_under_role_binding(&analysis.release.catalog))
-                    && !held.iter().any(|held| held.permissions.covers(&moved(permission, &subject, &held.subject)))
-            };
-            let grants = analysis.policy.grants_through(binding);
-            let added = grants.iter().flat_map(|grant| grant.permissions()).filter(is_added).map(Item::Permission);
-            found.extend(added.chain(is_unknown.then(|| outside(binding))).map(|item| (listed.clone(), item)));
-        }
-    }
-    found.extend(aggregated(analysis, theirs));
-    found
-}
-
-/// What a subject holds on the other side.
-struct HeldBefore<'a> {
-    subject: Subject,
-    bindings: Vec<&'a Binding>,
-    permissions: PermissionSet,
-}
-
-impl<'a> HeldBefore<'a> {
-    fn new(policy: &'a Policy, subject: Subject, bound: &rbac::Subject) -> Self {
-        let bindings = match subject.account() {
-            Some(account) => policy.bindings_reaching(account).collect_vec(),
-            None => policy.bindings_of(bound).iter().collect(),
-        };
-        let grants = bindings.iter().flat_map(|binding| policy.grants_through(binding)).collect_vec();
-        Self {
-            subject,
-            permissions: PermissionSet::of_grants(&grants),
-            bindings: bindings.into_iter().map(|it| &**it).collect(),
-        }
-    }
-
-    fn has_like(&self, binding: &Binding) -> bool {
-        let reaches = |own: &Binding| own.namespace().is_none() || own.namespace() == binding.namespace();
-        self.bindings.iter().any(|own| own.role == binding.role && reaches(own))
-    }
-}
-
-fn outside(binding: &Binding) -> Item {
-    let scope = binding.namespace().map_or("cluster-wide".to_owned(), |namespace| format!("in {namespace}"));
-    Item::Role(format!("{} {} {scope}", binding.role.kind, binding.role.name))
-}
-
-/// The rules that the release adds to roles such as `view` and `edit`, which people all over the cluster hold.
-fn aggregated(analysis: &ReleaseAnalysis, theirs: &Policy) -> Vec<(String, Item)> {
-    let is_ours = |object: &Object| object.owner == Owner::Release;
-    let mut found = Vec::new();
-    for role in analysis.policy.roles().filter(|role| !is_ours(&role.object) && !role.selectors().is_empty()) {
-        let earlier = theirs.role(&role.object.id).map_or(&[][..], |role| &role.rules);
-        let direct = role.rules.iter().filter(|source| is_ours(&source.written_in));
-        let direct = direct.filter(|source| {
-            analysis.policy.role(&source.written_in.id).is_some_and(|part| Policy::aggregates(role, part))
-        });
-        let added = direct.flat_map(|source| source.rule.permissions(None));
-        let added = added.filter(|permission| !earlier.iter().any(|source| source.rule.covers(permission)));
-        found.extend(added.map(|permission| (format!("holders of {}", role.object.id), Item::Permission(permission))));
-    }
-    found
+        *first_run.entry((change.gist(), given_at)).or_insert(change.run) == change.run || !is_renamed(run)
+    });
+    changes
 }

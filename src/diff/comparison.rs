@@ -7,9 +7,12 @@ use super::counterpart::{Counterparts, Render};
 use super::remains::Remains;
 use super::values_files::EarlierValues;
 use super::variants::Shared;
-use super::{AccessChange, Hidden, UpgradeVerdict, access, hidden, history, upgrades, values_files, widenings};
+use super::{
+    AccessChange, Hidden, UpgradeVerdict, access, aim, hidden, history, unverified, upgrades, values_files, widenings,
+};
 use crate::audit::{Audit, Job};
 use crate::error::{Failure, Result};
+use crate::matrix::edits::Edits;
 use crate::survey::Survey;
 use crate::text;
 use crate::triage::{History, Merged, Occurrence};
@@ -22,6 +25,25 @@ pub struct Sides<'a> {
     /// Parts of paths whose files the base has only borrowed from the head.
     pub unseen: &'a [String],
     pub earlier_values: &'a EarlierValues,
+}
+
+/// What only the head has, and what only the base has.
+#[derive(Default)]
+struct BothEdits {
+    added: Edits,
+    removed: Edits,
+}
+
+impl Sides<'_> {
+    fn edits(&self) -> BothEdits {
+        match (self.base, self.head) {
+            (Some(Ok(base)), Some(head)) => {
+                BothEdits { added: aim::edits(head, Some(base)), removed: aim::edits(base, Some(head)) }
+            }
+            (None, Some(head)) => BothEdits { added: aim::edits(head, None), ..BothEdits::default() },
+            _ => BothEdits::default(),
+        }
+    }
 }
 
 pub struct Side<'a> {
@@ -48,8 +70,10 @@ impl<'a> Comparison<'a> {
     /// `as_before` is the head's chart under the base's config, where the two configs differ.
     pub fn of(sides: Sides<'a>, as_before: Option<&Audit>) -> Result<Self> {
         let mut comparison = Self::default();
-        let head = sides.head.map(Job::survey).transpose()?;
-        let base = sides.base.map(|job| job.map_err(Failure::clone).and_then(|job| Ok((job, job.survey()?))));
+        let edits = sides.edits();
+        let head = sides.head.map(|job| aim::survey(job, &edits.added, sides.base.and_then(Result::ok))).transpose()?;
+        let survey_base = |job| Ok((job, aim::survey(job, &edits.removed, sides.head)?));
+        let base = sides.base.map(|job| job.map_err(Failure::clone).and_then(survey_base));
         let base = base.and_then(|base| base.map_err(|failure| comparison.lose_base(&failure)).ok());
         let mut shared = Shared::new(base.as_ref().map(|(_, survey)| survey), head.as_ref());
         if let Some((job, survey)) = base {
@@ -70,7 +94,7 @@ impl<'a> Comparison<'a> {
                     comparison.widenings = widenings::lines(&base.audit.survey, &survey, &shared);
                     comparison.notes.extend(shared.no_longer_rendering(&base.audit.survey, &survey));
                 }
-                comparison.judge(job, survey, sides, as_before, &shared)?;
+                comparison.judge(job, survey, sides, as_before, &shared, &edits)?;
             }
             None => {
                 let findings = comparison.base.iter().flat_map(|base| &base.audit.findings);
@@ -78,7 +102,7 @@ impl<'a> Comparison<'a> {
             }
         }
         if sides.base.is_none() || comparison.base.is_some() {
-            comparison.access = access::changes(survey_of(&comparison.base), survey_of(&comparison.head), &shared);
+            comparison.access = access::changes(comparison.base.as_ref(), comparison.head.as_ref(), &shared)?;
         }
         Ok(comparison)
     }
@@ -96,10 +120,13 @@ impl<'a> Comparison<'a> {
         sides: Sides,
         as_before: Option<&Audit>,
         shared: &Shared,
+        edits: &BothEdits,
     ) -> Result<()> {
         let base = self.base.as_ref();
         let simulated = base.map(|base| upgrades::simulate(base, &survey, shared)).unwrap_or_default();
-        let mut found = job.rate(&survey, simulated.findings)?;
+        let before = base.map(|base| (base.job, &base.audit.survey, &edits.removed));
+        let unverified = unverified::findings((job, &survey, &edits.added), before)?;
+        let mut found = job.rate(&survey, [simulated.findings, unverified].concat())?;
         assign_history(&mut found, &survey, base.map(|base| &base.audit), sides, shared);
         let mut head = job.conclude(survey, found);
         if let Some(Side { audit: base, .. }) = base {
@@ -157,10 +184,6 @@ fn assign_history(found: &mut [Occurrence], head: &Survey, base: Option<&Audit>,
         found.iter_mut().filter(is_unseen).for_each(|it| it.history = Some(History::New));
     };
     found.par_chunk_by_mut(|a, b| a.run == b.run).for_each(of_run);
-}
-
-fn survey_of<'a>(side: &'a Option<Side>) -> Option<&'a Survey> {
-    side.as_ref().map(|side| &side.audit.survey)
 }
 
 fn with_a_render(survey: Survey) -> Result<Survey> {

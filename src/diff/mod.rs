@@ -1,12 +1,14 @@
 //! Two revisions of a chart, compared variant by variant.
 
 mod access;
+mod aim;
 mod as_before;
 mod base_source;
 mod calls;
 mod comparison;
 mod counterpart;
 mod differ;
+mod gains;
 mod hidden;
 mod history;
 mod options;
@@ -17,6 +19,7 @@ mod review;
 mod settings;
 mod unchanged;
 mod unpack;
+mod unverified;
 mod upgrades;
 mod values_files;
 mod variants;

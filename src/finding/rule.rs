@@ -68,6 +68,7 @@ rules! {
     HostProcess = "host-process", Admission, High;
     GmsaWildcard = "gmsa-wildcard", Admission, High;
     GmsaUnchecked = "gmsa-unchecked", Admission, Medium;
+    UnverifiedChange = "unverified-change", Config, High;
     StaleSuppression = "stale-suppression", Config, Medium;
 }
 

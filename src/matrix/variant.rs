@@ -28,6 +28,8 @@ impl Provenance {
 pub struct Guesses {
     /// Placeholders, and words from a comment. They may be invalid where the chart puts them.
     pub words: Vec<String>,
+    /// A list or map is filled with an entry of ours, which may lack what a user's would have.
+    pub entries: bool,
     /// The cluster is one that nobody runs, or it holds objects that we cannot see.
     pub cluster: bool,
 }

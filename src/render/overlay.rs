@@ -84,6 +84,11 @@ impl Overlay {
         rest
     }
 
+    /// Whether a release can go from one to the other by a change of values.
+    pub fn is_same_installation(&self, other: &Self) -> bool {
+        self.cluster_args().eq(other.cluster_args())
+    }
+
     /// The number of values that it sets, where a file counts as one more than those in it.
     pub fn size(&self) -> usize {
         let in_files: usize = self.files.iter().map(|file| ValuePath::leaves(&file.values).len() + 1).sum();

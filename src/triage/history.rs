@@ -1,7 +1,8 @@
 //! Raises the findings that a change is to blame for, whatever had lowered them.
 
-use super::{Occurrence, Reason};
+use super::{Occurrence, Reason, guesses};
 use crate::finding::Severity;
+use crate::survey::Survey;
 
 /// How a finding of the head relates to the base, under the same values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +19,8 @@ pub enum History {
     NewEvidence,
 }
 
-pub fn raise(found: &mut [Occurrence]) {
-    for occurrence in found {
+pub fn raise(found: &mut [Occurrence], survey: &Survey) {
+    for occurrence in found.iter_mut().filter(|it| guesses::doubt(&survey.runs[it.run], it).is_none()) {
         let adjustments = occurrence.adjustments();
         match occurrence.history {
             Some(History::Regression) if !adjustments.iter().any(|it| it.reason.defers_to_another()) => {

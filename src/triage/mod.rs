@@ -2,6 +2,7 @@
 
 mod consequences;
 mod explored_values;
+mod guesses;
 mod history;
 mod keys;
 mod merge;
@@ -47,6 +48,7 @@ pub fn in_variant(index: usize, run: &Run, base: &Overlay, further: Vec<Finding>
     mitigations::lower_for_supplied_accounts(&mut found);
     if run.variant.provenance.is_explored() {
         explored_values::lower(&evaluation.analysis, &run.variant.overlay.without(base), &mut found);
+        guesses::lower(run, &mut found);
     }
     found
 }
@@ -68,7 +70,7 @@ pub fn rate(
 
 /// The last steps. In a diff, each occurrence has its history by now.
 pub fn conclude(mut found: Vec<Occurrence>, survey: &Survey, settings: &Settings) -> Vec<Merged> {
-    history::raise(&mut found);
+    history::raise(&mut found, survey);
     let mut groups = merge::group(found, survey);
     let stale = suppress::apply(settings, &mut groups, survey);
     let mut findings =

@@ -24,6 +24,10 @@ pub enum Reason {
     ExploredValues,
     /// A name that exploration made up decides the order of two hooks.
     MadeUpName,
+    /// A value that exploration made up may be invalid, or name something that does not exist.
+    MadeUpValue,
+    /// Exploration chose a Kubernetes version, an API or a `lookup` result that real clusters may not have.
+    MadeUpCluster,
     /// These values leave RBAC or the account to the user.
     UserManaged(Vec<ValuePath>),
     /// Only the Go source shows the need.
@@ -59,6 +63,8 @@ impl Reason {
             Self::SuppliedAccount(_) => "supplied-account",
             Self::ExploredValues => "explored-values",
             Self::MadeUpName => "made-up-name",
+            Self::MadeUpValue => "made-up-value",
+            Self::MadeUpCluster => "made-up-cluster",
             Self::UserManaged(_) => "user-managed",
             Self::ReadFromSource => "read-from-source",
             Self::ToldByFault => "told-by-fault",

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod aim;
 mod config;
 mod dependencies;
 mod deployments;

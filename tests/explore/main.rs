@@ -4,6 +4,7 @@
 mod support;
 
 mod gates;
+mod guesses;
 
 use serde_json::{Value, json};
 use support::{audit_json, chart, findings, helm_rbac, json_report, write_files};

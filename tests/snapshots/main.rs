@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use support::{audit_json, helm_rbac};
+use support::{audit_json, helm_rbac, json_report};
 
 const INPUTS: &str = "tests/snapshots/inputs";
 const BUNDLED: [&str; 6] = [
@@ -47,8 +47,15 @@ fn snapshot_of_each_rule() {
         let config = format!("matrices/{name}.yaml");
         audit_json(format!("charts-under-test/{name}"), &["--config", &config, "--matrix", "declared"]).1
     });
+    let (head, base) = (format!("{INPUTS}/unverified"), format!("{INPUTS}/unverified-base"));
+    let of_change = json_report(helm_rbac().args(["diff", &head, "--base-chart", &base])).1;
     let mut by_rule: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    for finding in own.iter().chain(&bundled).flat_map(|report| report["findings"].as_array().expect("findings")) {
+    for finding in own
+        .iter()
+        .chain(&bundled)
+        .chain([&of_change])
+        .flat_map(|report| report["findings"].as_array().expect("findings"))
+    {
         by_rule.entry(finding["rule"].as_str().expect("a rule")).or_default().push(in_words(finding));
     }
     let page = output(&["rules", "--format", "markdown"]);

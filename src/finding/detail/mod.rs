@@ -15,10 +15,13 @@ pub use inferred::{Inferred, Sign};
 pub use upgrade::{Change, Recovery, Upgrade, WayOut};
 pub use wiring::{Mistake, SubjectProblem, Wiring};
 
+use std::collections::BTreeSet;
+
 use jiff::civil::Date;
 
 use crate::analysis::Absence;
 use crate::manifest::ObjectRef;
+use crate::matrix::explore::Doubt;
 use crate::needs::{Need, Purpose};
 
 #[derive(Clone, Debug)]
@@ -37,6 +40,17 @@ pub enum Missing {
     Token {
         asker: String,
     },
+}
+
+/// Changed lines of one file that no variant rendered.
+#[derive(Clone, Debug)]
+pub struct Unrendered {
+    pub doubt: Doubt,
+    /// What the conditions around them read.
+    pub reads: Vec<String>,
+    pub lines: BTreeSet<usize>,
+    /// Only the base has the lines.
+    pub is_removed: bool,
 }
 
 /// Why a suppression is of no use.
@@ -78,5 +92,6 @@ details!(
     SccAdmission,
     PolicyAdmission,
     WindowsAdmission,
+    Unrendered,
     Stale
 );

@@ -65,6 +65,16 @@ pub enum SubjectProblem {
     },
 }
 
+impl SubjectProblem {
+    /// The names by which the subject misses its account.
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::WrongNamespace(name) | Self::NoSuchIdentity { name, .. } => vec![name],
+            Self::NoSuchAccount(account) => vec![&account.namespace, &account.name],
+        }
+    }
+}
+
 /// A part of a rule that matches nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Mistake {

@@ -21,6 +21,7 @@ impl Model<'_> {
         let words = row.iter().flat_map(|(knob, state)| self.guessed_words(knob, state));
         Guesses {
             words: words.unique().map(str::to_owned).collect(),
+            entries: self.has_placeholder(row),
             cluster: row.iter().any(|(knob, state)| self.makes_up_cluster(row, knob, state)),
         }
     }
@@ -34,7 +35,7 @@ impl Model<'_> {
             tests.iter().any(by_template)
                 || [true, false].iter().any(|of_items| hints.listed(path, *of_items).contains(&word.into()))
         };
-        if hints.samples(path).contains(state) {
+        if hints.samples(path).contains(state) || *state == self.start.namespace {
             return Vec::new();
         }
         let is_valid = |word: &str| FACTS.placeholders.values().any(|entry| entry.any_text(&|text| text == word));

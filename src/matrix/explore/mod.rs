@@ -23,7 +23,7 @@ use std::collections::BTreeSet;
 use crate::error::Result;
 use crate::manifest::Location;
 use crate::matrix::edits::Edits;
-use crate::matrix::scan::Watch;
+use crate::matrix::scan::{Knob, Watch};
 use crate::matrix::{Provenance, Variant};
 use crate::render::{Overlay, Renderer, ValuePath};
 use crate::text;
@@ -50,7 +50,7 @@ pub struct ExploreSpec {
     pub max_renders: Option<usize>,
 }
 
-/// A finding, as far as the search needs to recognise it in another render.
+/// A finding or a change of permissions, as far as the search needs to recognise it in another render.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Symptom {
     pub rule: &'static str,
@@ -69,18 +69,8 @@ pub type Outcome = Result<Vec<Symptom>, String>;
 /// Renders variants in parallel, and keeps them.
 pub type Render<'a> = dyn FnMut(Vec<Variant>) -> Result<Vec<Outcome>> + 'a;
 
-/// Renders further variants beside the `declared` ones. Returns notes for the report.
+/// Renders further variants beside the `declared` ones, first those that reach the `edits`. Returns notes for the report.
 pub fn explore(
-    renderer: &Renderer,
-    spec: &ExploreSpec,
-    declared: &[(Overlay, Outcome)],
-    render: &mut Render,
-) -> Result<Vec<String>> {
-    explore_edits(renderer, spec, &Edits::default(), declared, render)
-}
-
-/// As [`explore`], but the first renders go to the edited lines.
-pub fn explore_edits(
     renderer: &Renderer,
     spec: &ExploreSpec,
     edits: &Edits,
@@ -151,7 +141,7 @@ fn starting_point(
 /// The settings of a declared variant that exploration could have made itself. Others may be secret.
 fn as_row(model: &Model, overlay: &Overlay) -> Row {
     let values = model.start.renderer.values(overlay);
-    let setting = |(knob, axis): (&crate::matrix::scan::Knob, &axes::Axis)| {
+    let setting = |(knob, axis): (&Knob, &axes::Axis)| {
         let state = values.get(knob.path()?);
         axis.states.contains(state).then(|| (knob.clone(), state.clone()))
     };

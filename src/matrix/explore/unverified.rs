@@ -32,8 +32,8 @@ pub struct Unverified {
     /// The place in the other revision, if that has the file.
     pub in_other: Option<Location>,
     pub doubt: Doubt,
-    /// What the conditions around the line read.
-    pub knobs: Vec<Knob>,
+    /// What the conditions around the line read, each as a template spells it.
+    pub reads: Vec<String>,
 }
 
 /// The edits that none of these overlays reaches. All of them must render.
@@ -53,12 +53,20 @@ pub fn unverified(renderer: &Renderer, edits: &Edits, overlays: Vec<Overlay>) ->
             Some((Knob::Value(path), _)) => Some(Doubt::Default(path.to_string())),
             _ => Some(Doubt::NotRendered),
         };
-        doubts.extend(doubt.map(|doubt| Unverified {
-            location: traces.location(target.spot),
-            in_other: target.in_other.clone(),
-            knobs: target.goals(&scan, 1).iter().flat_map(|(goal, _)| goal.knobs()).cloned().collect(),
-            doubt,
-        }));
+        doubts.extend(
+            doubt.map(|doubt| Unverified {
+                location: traces.location(target.spot),
+                in_other: target.in_other.clone(),
+                reads: target
+                    .goals(&scan, 1)
+                    .iter()
+                    .flat_map(|(goal, _)| goal.knobs())
+                    .unique()
+                    .map(Knob::to_string)
+                    .collect(),
+                doubt,
+            }),
+        );
     }
     Ok(doubts)
 }
@@ -167,8 +175,17 @@ impl<'a> Traces<'a> {
     fn has_rendered(&self, target: &Target) -> bool {
         let has_run = |spot: &Spot| self.renderer.has_run(&self.all, &self.location(*spot));
         let mut traced = self.traced.keys().filter(|at| self.counts(target, **at));
-        target.must_run.iter().all(|spot| has_run(spot) != Some(false))
-            && (target.sites.is_empty() || traced.any(|at| self.sites(target).any(|site| self.shows(site, *at))))
+        let has_shown = target.must_run.iter().all(|spot| has_run(spot) != Some(false))
+            && (target.sites.is_empty() || traced.any(|at| self.sites(target).any(|site| self.shows(site, *at))));
+        has_shown || self.is_sure_without_a_trace(target)
+    }
+
+    /// Where Helm renders a variant and refuses its traced copy, a condition with no unknown part has to do.
+    fn is_sure_without_a_trace(&self, target: &Target) -> bool {
+        let refused = self.traced.iter().filter(|(at, trace)| trace.is_none() && self.counts(target, **at));
+        let goals = || target.goals(self.scan, usize::MAX).into_iter().take(target.sites.len());
+        let meets = |start: &Start| goals().any(|(goal, _)| goal.surely(&|atom| start.passes(atom)) == Some(true));
+        refused.map(|(at, _)| &self.variants[*at]).any(meets)
     }
 
     /// Whether a traced variant renders a site. Helm cannot say for the text of a file, or for one branch within a line.

@@ -1,5 +1,6 @@
 //! What a variant can set, and the tests that templates make of it.
 
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
@@ -29,6 +30,19 @@ pub enum Knob {
 impl Knob {
     pub fn path(&self) -> Option<&ValuePath> {
         if let Self::Value(path) = self { Some(path) } else { None }
+    }
+}
+
+impl fmt::Display for Knob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(path) => path.fmt(f),
+            Self::Api(version) => version.fmt(f),
+            Self::Upgrade => f.write_str(".Release.IsUpgrade"),
+            Self::LookupsFound => f.write_str("lookup"),
+            Self::KubeVersion => f.write_str(".Capabilities.KubeVersion"),
+            Self::Namespace => f.write_str(".Release.Namespace"),
+        }
     }
 }
 

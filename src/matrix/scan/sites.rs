@@ -93,11 +93,22 @@ pub struct Reader<'a, 'b> {
     via: Vec<Spot>,
     /// The template's text between the last line break and the current action.
     before: &'a str,
+    /// Whether a line that does not matter has come since the last site, which then cannot grow over it.
+    is_interrupted: bool,
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
     pub fn new(found: &'b mut Sites, template: usize) -> Self {
-        Self { found, template, object: Reach::Object, keys: Vec::new(), open_braces: 0, via: Vec::new(), before: "" }
+        Self {
+            found,
+            template,
+            object: Reach::Object,
+            keys: Vec::new(),
+            open_braces: 0,
+            via: Vec::new(),
+            before: "",
+            is_interrupted: false,
+        }
     }
 
     pub fn read(&mut self, term: &Term<'a>, guard: &Condition, indent: usize, spot: Spot) {
@@ -252,7 +263,9 @@ impl<'a, 'b> Reader<'a, 'b> {
     }
 
     fn add(&mut self, guard: &Condition, (file, line): Spot, prints: Option<(Knob, Slot)>) {
-        let Some(reach) = self.reach() else { return };
+        let reach = self.reach();
+        let follows_on = !std::mem::replace(&mut self.is_interrupted, reach.is_none());
+        let Some(reach) = reach else { return };
         let template = self.template;
         let names_account = self.keys.iter().any(|(_, key)| matches!(*key, "subjects" | "serviceAccountName"));
         let via = self.via.strip_suffix(&[(file, line)]).unwrap_or(&self.via);
@@ -260,6 +273,7 @@ impl<'a, 'b> Reader<'a, 'b> {
         let is_same = |last: &&mut Site| {
             (last.reach, last.template, last.file, &last.prints, last.names_account)
                 == (reach, template, file, &prints, names_account)
+                && follows_on
                 && *last.lines.end() <= line
                 && last.guard == *guard
                 && last.via == via

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::TAG;
 use super::outline::{Action, Edits, Outline, insert};
+use crate::render::template::Token;
 
 /// The branches that ran in one or more renders of a chart.
 #[derive(Clone, Debug, Default)]
@@ -88,8 +89,8 @@ impl Branches {
             }
             if keyword.is_some_and(|keyword| keyword != "end") {
                 let (branch, note) = self.open();
-                let entry =
-                    if helper.is_some_and(|(first, _)| index == first) { enter_helper() } else { String::new() };
+                let opened = helper.filter(|(first, _)| index == *first);
+                let entry = opened.map_or(String::new(), |(first, last)| enter_helper(&outline.actions[first..=last]));
                 let trim = if written.ends_with("-}}") { " -" } else { "" };
                 edits.push(insert(action.place.end, format!("{entry}{note}{trim}}}}}")));
                 open.push(branch);
@@ -110,10 +111,16 @@ fn find_notes() -> String {
 }
 
 /// Takes the notes and the real context out of what [`pass_notes`] made. Only `range` can set `.` to any value.
-fn enter_helper() -> String {
+fn enter_helper(actions: &[Action]) -> String {
     let unwrap = r#"{{$TAGdot := .}}{{if kindIs "map" .}}{{if index . "TAG"}}{{$TAG = index . "TAG"}}{{$TAGdot = index . "dot"}}{{end}}{{end}}"#;
-    let enter = r#"{{if kindIs "invalid" $TAGdot}}{{$TAGdot = dict}}{{end}}{{range list $TAGdot}}{{$ = .}}"#;
-    find_notes() + &[unwrap, enter].concat().replace("TAG", &TAG)
+    // Under `range`, reading a field of nil fails. An empty map stands in, unless the helper could tell the two apart.
+    let tokens = || actions.iter().flat_map(|action| &action.tokens).map(|(token, _)| token);
+    let is_field = |token: &Token| matches!(token, Token::Word(word) if word.trim_start_matches('$').starts_with('.') && *word != ".");
+    let tests_for_nil = |window| matches!(window, (&Token::Text("invalid"), &Token::Word("." | "$")));
+    let keeps_nil = !tokens().any(is_field) || tokens().tuple_windows().any(tests_for_nil);
+    let stand_in = if keeps_nil { "" } else { r#"{{if kindIs "invalid" $TAGdot}}{{$TAGdot = dict}}{{end}}"# };
+    let enter = "{{range list $TAGdot}}{{$ = .}}";
+    find_notes() + &[unwrap, stand_in, enter].concat().replace("TAG", &TAG)
 }
 
 fn pass_notes(action: &Action, outline: &Outline, helpers: &HashSet<&str>) -> Edits {

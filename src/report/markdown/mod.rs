@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::model::{AccountChange, Change, Changes, Entry, Report};
 use super::{Style, inert};
 use crate::analysis::Completeness;
+use crate::finding::RuleId;
 use crate::text;
 use escape::{block, code, prose};
 
@@ -99,7 +100,8 @@ pub fn write(report: &Report, style: &Style) -> String {
 
 /// A diff that we could make in full, and that changes nobody's permissions.
 fn is_quiet(report: &Report) -> bool {
-    let changes = report.changes.as_ref().filter(|_| report.errors.is_empty());
+    let is_verified = report.findings.iter().chain(&report.suppressed).all(|it| it.rule != RuleId::UnverifiedChange);
+    let changes = report.changes.as_ref().filter(|_| report.errors.is_empty() && is_verified);
     changes
         .is_some_and(|changes| changes.accounts.is_empty() && changes.widenings.is_empty() && changes.notes.is_empty())
 }

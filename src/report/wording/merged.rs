@@ -52,6 +52,8 @@ fn explanation(reason: &Reason, rule: RuleId) -> Option<String> {
         Reason::ExploredValues => {
             "These values may be meant to go with others; if so, let the chart `fail` without them.".to_owned()
         }
+        Reason::MadeUpValue => "A value that exploration made up may be the cause.".to_owned(),
+        Reason::MadeUpCluster => "Exploration made this cluster up, and nobody may run one like it.".to_owned(),
         Reason::MadeUpName => "Other names may sort the other way.".to_owned(),
         Reason::UserManaged(values) => {
             format!("The values leave this to the user ({}), who must supply it.", text::short_list(values, 1))
@@ -83,6 +85,6 @@ fn opt_in(merged: &Merged, survey: &Survey) -> Option<String> {
     let (first, _) = survey.rendered().next()?;
     let values = merged.trigger.as_ref()?.without(&survey.runs[first].variant.overlay);
     let is_opt_in = merged.key.rule.family() == Family::Excess && merged.occurrences().all(|it| it.run != first);
-    let values = text::short_list(survey.redacted(&values).args().into_iter().skip(1).step_by(2), 3);
+    let values = text::short_list(survey.redacted(&values).settings(), 3);
     (is_opt_in && !values.is_empty()).then(|| format!("This is opt-in: it appears only with {values}."))
 }

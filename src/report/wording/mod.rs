@@ -15,6 +15,7 @@ pub mod rules;
 mod scc;
 mod source;
 mod stale;
+mod unverified;
 mod upgrade;
 mod windows;
 mod wiring;
@@ -97,6 +98,7 @@ pub fn of(finding: &Finding, analysis: &ReleaseAnalysis) -> Wording {
         Detail::SccAdmission(detail) => scc::of(detail, finding, analysis),
         Detail::PolicyAdmission(detail) => policies::of(detail, finding),
         Detail::WindowsAdmission(detail) => windows::of(detail, finding, analysis),
+        Detail::Unrendered(detail) => unverified::of(detail, finding),
         Detail::Stale(detail) => stale::of(detail),
     };
     let wording = wording.and_any(finding.mitigations.iter().filter_map(|it| doubt(it, finding.rule)));
