@@ -10,11 +10,11 @@ use crate::render::Overlay;
 use crate::survey::Run;
 
 impl Audit {
-    /// One variant for each finding, and enough others to reach each template and rule that counts as rendered.
-    pub(super) fn witnesses(&self) -> Vec<&Overlay> {
+    /// The `quoted` runs, and enough others to reach each template and rule that counts as rendered.
+    pub fn witnesses(&self, quoted: impl IntoIterator<Item = usize>) -> Vec<&Overlay> {
         let runs = &self.survey.runs;
         let mut chosen: BTreeSet<usize> = runs.iter().positions(|run| !run.variant.provenance.is_explored()).collect();
-        chosen.extend(self.findings.iter().map(|merged| merged.lead().run));
+        chosen.extend(quoted);
         let reached = runs.iter().map(lines_reached).collect_vec();
         let mut open: HashSet<&Location> = reached.iter().flatten().collect();
         open.retain(|line| !chosen.iter().any(|run| reached[*run].contains(line)));

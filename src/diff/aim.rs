@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::comparison::Sides;
 use super::counterpart::Render;
 use super::gains::{Item, beyond};
 use crate::audit::{Aim, Job};
@@ -16,11 +17,23 @@ use crate::matrix::explore::Symptom;
 use crate::render::{Chart, Overlay, ValuePath};
 use crate::survey::{Run, Secrets, Survey};
 
-/// The lines and defaults that one side has and the other lacks. With no other side, that is the whole chart.
-pub fn edits(job: &Job, other: Option<&Job>) -> Edits {
-    match (chart(job), other.map(chart)) {
-        (None, _) | (_, Some(None)) => Edits::default(),
-        (Some(own), other) => Edits::between(own, other.flatten()),
+/// The lines and defaults that only the head has, and those that only the base has.
+#[derive(Default)]
+pub struct BothEdits {
+    pub added: Edits,
+    pub removed: Edits,
+}
+
+impl BothEdits {
+    /// All of a new chart is added. Without two charts to compare, there is nothing to aim at.
+    pub fn of(sides: Sides) -> Self {
+        match (sides.base.map(|base| base.ok().and_then(chart)), sides.head.and_then(chart)) {
+            (Some(Some(base)), Some(head)) => {
+                Self { added: Edits::between(head, Some(base)), removed: Edits::between(base, Some(head)) }
+            }
+            (None, Some(head)) => Self { added: Edits::between(head, None), ..Self::default() },
+            _ => Self::default(),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::aim::BothEdits;
 use super::counterpart::{Counterparts, Render};
 use super::remains::Remains;
 use super::values_files::EarlierValues;
@@ -12,7 +13,6 @@ use super::{
 };
 use crate::audit::{Audit, Job};
 use crate::error::{Failure, Result};
-use crate::matrix::edits::Edits;
 use crate::survey::Survey;
 use crate::text;
 use crate::triage::{History, Merged, Occurrence};
@@ -25,25 +25,6 @@ pub struct Sides<'a> {
     /// Parts of paths whose files the base has only borrowed from the head.
     pub unseen: &'a [String],
     pub earlier_values: &'a EarlierValues,
-}
-
-/// What only the head has, and what only the base has.
-#[derive(Default)]
-struct BothEdits {
-    added: Edits,
-    removed: Edits,
-}
-
-impl Sides<'_> {
-    fn edits(&self) -> BothEdits {
-        match (self.base, self.head) {
-            (Some(Ok(base)), Some(head)) => {
-                BothEdits { added: aim::edits(head, Some(base)), removed: aim::edits(base, Some(head)) }
-            }
-            (None, Some(head)) => BothEdits { added: aim::edits(head, None), ..BothEdits::default() },
-            _ => BothEdits::default(),
-        }
-    }
 }
 
 pub struct Side<'a> {
@@ -67,10 +48,33 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
+    /// Explores through the screen, and once more without it if a real render does not bear it out.
+    ///
     /// `as_before` is the head's chart under the base's config, where the two configs differ.
     pub fn of(sides: Sides<'a>, as_before: Option<&Audit>) -> Result<Self> {
+        let jobs = || sides.head.into_iter().chain(sides.base.and_then(Result::ok));
+        jobs().for_each(|job| job.target.screen.start());
+        let comparison = Self::once(sides, as_before)?;
+        if comparison.is_confirmed()? {
+            return Ok(comparison);
+        }
+        jobs().for_each(|job| job.target.forget_screen());
+        Self::once(sides, as_before)
+    }
+
+    /// Both sides render for real each variant that the report quotes for a difference.
+    fn is_confirmed(&self) -> Result<bool> {
+        let new = self.head.iter().flat_map(|head| &head.audit.findings).filter(|merged| merged.lead().is_new());
+        let fixed = self.base.iter().flat_map(|base| self.fixed.iter().map(|index| &base.audit.findings[*index]));
+        let leads = new.chain(fixed).map(|merged| merged.lead().run);
+        let quoted = leads.chain(self.access.iter().map(|change| change.runs[0])).collect_vec();
+        let confirm = |side: &Side| side.job.target.confirm(side.audit.witnesses(quoted.clone()));
+        self.head.iter().chain(&self.base).map(confirm).fold_ok(true, |all, one| all && one)
+    }
+
+    fn once(sides: Sides<'a>, as_before: Option<&Audit>) -> Result<Self> {
         let mut comparison = Self::default();
-        let edits = sides.edits();
+        let edits = BothEdits::of(sides);
         let head = sides.head.map(|job| aim::survey(job, &edits.added, sides.base.and_then(Result::ok))).transpose()?;
         let survey_base = |job| Ok((job, aim::survey(job, &edits.removed, sides.head)?));
         let base = sides.base.map(|job| job.map_err(Failure::clone).and_then(survey_base));

@@ -95,9 +95,13 @@ impl Target {
         if self.screen.is_confirmed(renderer, overlays.collect())? {
             return Ok(true);
         }
+        self.forget_screen();
+        Ok(false)
+    }
+
+    pub fn forget_screen(&self) {
         let mut outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
         self.screen.stop().iter().for_each(|overlay| drop(outcomes.remove(overlay)));
-        Ok(false)
     }
 
     pub fn evaluate(&self, overlay: &Overlay) -> Outcome {
