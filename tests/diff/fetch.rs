@@ -88,7 +88,10 @@ fn each_side_gets_its_locked_version_whatever_was_built() {
 
     repository.git(&["add", "--force", "app/charts"]);
     assert!(user.complaint(&repository, &DIFF).contains("is committed, but the chart asks for part 1.1.0"));
+    // A stale lock matters only where it would choose a download.
     repository.write(&[(METADATA, &depending_on("1.0.0", &charts.url))]);
+    assert_eq!(user.report(&repository, &["audit", "app", "--fetch"]).0, 0);
+    repository.git(&["rm", "-rf", "app/charts"]);
     assert!(user.complaint(&repository, &DIFF).contains("app/Chart.lock is out of sync"));
 }
 

@@ -66,7 +66,10 @@ impl Dependency {
     pub fn allows(&self, version: &str) -> bool {
         // Two pre-releases of one version are different charts.
         let exact = |written: &str| semver::Version::parse(written.trim_start_matches('v')).ok();
-        exact(&self.version).map_or_else(|| satisfies(&self.version, version), |own| Some(own) == exact(version))
+        match exact(&self.version).zip(exact(version)) {
+            Some((own, other)) => own.cmp_precedence(&other).is_eq(),
+            None => satisfies(&self.version, version),
+        }
     }
 
     fn is_locked_by(&self, locked: &Self) -> bool {

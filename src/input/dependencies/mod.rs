@@ -58,16 +58,16 @@ impl<'a> Builder<'a> {
         if depth == 0 && lender.is_none() && !dependencies.iter().any(can_build) {
             return Ok(supplement);
         }
-        if has_stale_lock && self.downloads.is_some() && !self.is_base() {
-            let [listing, lock] = declared::file_names(chart);
-            let message = format!("{} is out of sync with {listing}", text::display_path(&chart.join(lock)));
-            return Err(Failure::new(message, update_advice(chart)));
-        }
         let (vendored, mut missing) = (Vendored::all_in(chart), Vec::new());
         for dependency in &dependencies {
             let copies: Vec<_> = vendored.iter().filter(|it| it.name == dependency.name).collect();
             if self.keeps(chart, dependency, &copies)? {
                 continue;
+            }
+            if has_stale_lock && dependency.is_remote() && self.downloads.is_some() && !self.is_base() {
+                let [listing, lock] = declared::file_names(chart);
+                let message = format!("{} is out of sync with {listing}", text::display_path(&chart.join(lock)));
+                return Err(Failure::new(message, update_advice(chart)));
             }
             let Some(subchart) = self.obtain(chart, dependency, lender, depth)? else {
                 missing.extend(copies.is_empty().then_some(dependency));
