@@ -8,7 +8,7 @@ builtInPackages: 'k8s.io/(api|client-go|apiextensions-apiserver|kube-aggregator|
 
 # A library that is given one of these can make requests that we do not see, unless it is among the quiet ones.
 clientRoles: [manager, cached-client, direct-client, client, clientset, group-client, resource-client, dynamic-client, config]
-quietPackages: '[a-z0-9/]+|k8s.io/(apimachinery|klog|utils|component-base).*|k8s.io/client-go/(rest|discovery|restmapper|transport|tools|util).*|sigs.k8s.io/controller-runtime.*|github.com/(go-logr|pkg/errors|sirupsen).*|go.uber.org/zap.*'
+quietPackages: '[a-z0-9/]+|k8s.io/(apimachinery|klog|utils|component-base).*|k8s.io/client-go/(kubernetes/typed|rest|discovery|restmapper|transport|tools|util).*|sigs.k8s.io/controller-runtime.*|github.com/(go-logr|pkg/errors|sirupsen).*|go.uber.org/zap.*'
 # These find their own client, so a program that imports one makes requests that we do not see.
 frameworks: 'k8s.io/(apiserver/pkg/server|cloud-provider|kubernetes/cmd|kube-state-metrics)(/.*)?|sigs.k8s.io/(custom-metrics-apiserver|karpenter|sig-storage-lib-external-provisioner|cli-utils)/.*|knative.dev/pkg/(injection/sharedmain|webhook)|github.com/crossplane/(crossplane-runtime|upjet)/.*|github.com/openshift/library-go/pkg/(controller|operator)/.*'
 

@@ -150,7 +150,9 @@ pub enum Cause {
     Route(Goal),
     /// No rule grants these requests.
     Requests(BTreeSet<RequestKind>),
-    /// The account has no binding at all.
+    /// Some modes of the chart leave out requests that others grant.
+LeftOutByMode,
+/// The account has no binding at all.
     NoBinding,
     /// The account has no binding in a namespace that Helm writes to.
     NoBindingIn(Scope),

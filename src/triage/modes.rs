@@ -73,14 +73,16 @@ impl<'a> Modes<'a> {
         let judged = |(verdict, needs): (Verdict, Vec<&Need>)| {
             let mut part = part_of(&whole, &needs, &analysis.release.namespace);
             match verdict {
-                Verdict::Stands => {}
+                Verdict::Stands => return Some(part),
                 Verdict::GrantedElsewhere => part.lower(Reason::GrantedByOtherValues, Severity::Low),
                 Verdict::InUnrenderedRule(rule) => part.lower(Reason::InUnrenderedRule(rule), Severity::Low),
                 Verdict::NoFinding => return None,
             }
-            Some(part)
-        };
-        by_verdict.into_iter().filter_map(judged).collect()
+            // A restricted mode drops many resources at once, for one reason.
+part.key.cause = Cause::LeftOutByMode;
+Some(part)
+};
+by_verdict.into_iter().filter_map(judged).collect()
     }
 
     fn verdict(&mut self, need: &'a Need, identity: &'a Identity, occurrence: &Occurrence) -> Verdict {

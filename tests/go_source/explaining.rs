@@ -76,3 +76,11 @@ fn needs_and_suggest_show_the_call_sites() {
     let suggestion = printed("suggest chart --account default/widget");
     assert!(suggestion.contains(&site) && !suggestion.contains("services"), "{suggestion}");
 }
+
+#[test]
+fn a_variant_that_turns_the_call_off_does_not_undo_the_explanation() {
+    let main = program("", &format!("if *flag.Bool(\"pods\", true, \"\") {{ {CREATE_PODS} }}"));
+    let template = manifests("--pods={{ .Values.pods }}", &rule("create", "pods"));
+    let (_, report) = run(&operator(&main, &template, "pods: false"), "audit chart");
+    assert_eq!(findings(&report, "risky-grant")[0]["adjustments"][0]["reason"], "needed");
+}

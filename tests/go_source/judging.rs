@@ -108,3 +108,10 @@ fn an_application_role_or_a_log_does_not_fail_a_restricted_mode() {
         }
     }
 }
+
+#[test]
+fn all_that_a_mode_leaves_out_is_one_finding() {
+    let main = program("", &format!("{DELETE_PODS}\nclients.CoreV1().Nodes().List(ctx, opts)"));
+    let template = manifests("", &when("full", &(rule("delete", "pods") + &rule("list", "nodes"))));
+    assert_eq!(missing(&main, &template, "full: true"), ["low: delete pods, list nodes"]);
+}

@@ -33,7 +33,7 @@ pub fn asker_of_wildcard<'a>(
 fn is_proved_by_call(need: &Need) -> bool {
     let Permission { verb, resource, namespace, .. } = &need.permission;
     let reads_all_secrets = resource == "secrets" && namespace.is_none() && matches!(&**verb, "get" | "list" | "watch");
-    need.is_sent() && !reads_all_secrets && !matches!(&**verb, "escalate" | "bind")
+    need.has_call_site() && !reads_all_secrets && !matches!(&**verb, "escalate" | "bind")
 }
 
 fn asker_among<'a>(

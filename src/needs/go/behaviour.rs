@@ -56,7 +56,7 @@ pub struct Target<T> {
 
 impl<'a> Target<&'a str> {
     pub fn name(&self) -> Option<&'a str> {
-        self.plural.or(self.kind)
+        self.plural.or(self.kind).filter(|name| !name.is_empty())
     }
 
     pub fn owned(&self) -> Target<String> {

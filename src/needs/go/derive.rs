@@ -73,7 +73,7 @@ impl Run<'_> {
 
     fn needs(&self, permission: Permission, request: &Request, reach: Reach, resource: &Resource) -> Vec<Need> {
         let switch =
-            if let Reach::Dormant(index) = reach { Some(spell(&self.behaviour.settings[index].0)) } else { None };
+            if let Reach::Dormant(index) | Reach::Off(index) = reach { Some(spell(&self.behaviour.settings[index].0)) } else { None };
         let purpose = Purpose::Source(SourceUse {
             idiom: request.idiom,
             site: request.location.clone(),
@@ -81,7 +81,7 @@ impl Run<'_> {
             switch,
         });
         let refusal = match request.idiom {
-            _ if request.demand == Demand::Possible || resource.is_retired => Refusal::Tolerated,
+            _ if is_optional(request, reach) || resource.is_retired => Refusal::Tolerated,
             Idiom::Event => Refusal::Silent,
             Idiom::CachedRead | Idiom::Informer | Idiom::Watch | Idiom::LeaderElection => Refusal::Stalls,
             _ => Refusal::Fails,
@@ -119,11 +119,14 @@ impl Run<'_> {
     }
 }
 
+/// Whether the request only explains a grant, and lacking it is no fault.
+fn is_optional(request: &Request, reach: Reach) -> bool {
+    request.demand == Demand::Possible || matches!(reach, Reach::Off(_))
+}
+
 /// The lowest is the best evidence.
 fn rank(request: &Request, reach: Reach) -> impl Ord {
-    (
-        request.demand == Demand::Possible,
-        !request.idiom.is_call(),
+    (is_optional(request, reach), !request.idiom.is_call(),
         reach != Reach::Runs,
         request.demand,
         !request.spans_namespaces(),

@@ -11,7 +11,7 @@ pub struct SourceUse {
     pub site: Location,
     /// The call of the client, if that lies in a wrapper.
     pub wrapper: Option<Location>,
-    /// The flag or variable that would turn the call on, which this container leaves at its default.
+    /// The flag or variable that would turn the call on, which this container does not.
     pub switch: Option<String>,
 }
 

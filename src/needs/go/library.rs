@@ -108,7 +108,7 @@ impl Files {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Conventions {
     kind_packages: Pattern,
-    other_packages: Pattern,
+    pub other_packages: Pattern,
     pub built_in_packages: Pattern,
     pub client_roles: Vec<String>,
     pub quiet_packages: Pattern,

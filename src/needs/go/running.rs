@@ -1,6 +1,7 @@
 //! Which parts of a binary run with one container's arguments and environment.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
 
 use itertools::Itertools;
 
@@ -14,6 +15,8 @@ pub enum Reach {
     Runs,
     /// It would run with another value of this setting, which the container leaves at its default.
     Dormant(usize),
+    /// The container turns it off with this setting.
+    Off(usize),
     Never,
 }
 
@@ -78,9 +81,9 @@ impl Invocation<'_> {
         let mut reach = vec![Reach::Never; edges.len()];
         let selected = self.selected();
         let mut waiting: HashMap<Node, Vec<(Node, Reach)>> = HashMap::new();
-        // All that runs is found before anything dormant, so the first label of a node is its best.
-        let (mut running, mut dormant) = (vec![(START, Reach::Runs)], Vec::new());
-        while let Some((node, label)) = running.pop().or_else(|| dormant.pop()) {
+        // The best labels are taken first, so a node keeps the first that it gets.
+        let mut pending = BinaryHeap::from([Reverse((Reach::Runs, START))]);
+        while let Some(Reverse((label, node))) = pending.pop() {
             if reach[node] != Reach::Never {
                 continue;
             }
@@ -94,14 +97,8 @@ impl Invocation<'_> {
                     _ => next.push((*to, guard.as_ref().map_or(Reach::Runs, |guard| self.passes(guard, &selected)))),
                 }
             }
-            for (to, own) in next {
-                match (label, own) {
-                    (_, Reach::Never) => {}
-                    (Reach::Runs, Reach::Runs) => running.push((to, own)),
-                    (Reach::Runs, _) => dormant.push((to, own)),
-                    _ => dormant.push((to, label)),
-                }
-            }
+            let reached = next.into_iter().filter(|(_, own)| *own != Reach::Never);
+            pending.extend(reached.map(|(to, own)| Reverse((label.max(own), to))));
         }
         reach
     }
@@ -115,7 +112,9 @@ impl Invocation<'_> {
                 let (setting, default) = &self.behaviour.settings[*index];
                 let fits = |value: &str| wanted.as_ref().map_or(is_true(value), |wanted| wanted == value) == *holds;
                 match self.value(setting, default.as_deref(), wanted.as_deref()) {
-                    SettingValue::Given(value) => certainly(fits(value)),
+                    // An argument that is no flag selects another program, as a subcommand does.
+SettingValue::Given(value) if setting.source == SettingSource::Argument => certainly(fits(value)),
+SettingValue::Given(value) if !fits(value) => Reach::Off(*index),
                     SettingValue::Default(value) if !fits(value) => Reach::Dormant(*index),
                     _ => Reach::Runs,
                 }

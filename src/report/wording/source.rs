@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Wording, grant_fix, permissions};
 use crate::analysis::{Identity, ReleaseAnalysis};
 use crate::finding::{Cause, Finding, RuleId};
-use crate::needs::go::{Strength, UNKNOWN_GROUP};
+use crate::needs::go::UNKNOWN_GROUP;
 use crate::needs::{Need, Refusal};
 use crate::rbac::{self, Permission};
 use crate::text;
@@ -55,9 +55,9 @@ pub(super) fn use_of(finding: &Finding, analysis: &ReleaseAnalysis) -> Option<St
     let rules = rbac::compact(&finding.permissions).into_values().flatten().collect_vec();
     let needs = needs_where(identity, |permission| rules.iter().any(|rule| rule.reaches(permission)));
     let (calls, hints): (Vec<&Need>, Vec<_>) =
-        needs.into_iter().partition(|need| need.source_strength() >= Some(Strength::BehindFlag));
+        needs.into_iter().partition(|need| need.has_call_site());
     let Some(first) = calls.first() else {
-        let hint = hints.first().map(|need| format!(", which asks for it only {}", need.purpose)).unwrap_or_default();
+        let hint = hints.first().map(|need| format!(", which needs it only {}", need.purpose)).unwrap_or_default();
         let is_open = identity.gaps_beside_source().next().is_some();
         let doubt = if is_open { " Not all of the account's calls are known." } else { "" };
         return Some(format!("No call was found in the Go source{hint}.{doubt}"));
