@@ -151,8 +151,8 @@ pub enum Cause {
     /// No rule grants these requests.
     Requests(BTreeSet<RequestKind>),
     /// Some modes of the chart leave out requests that others grant.
-LeftOutByMode,
-/// The account has no binding at all.
+    LeftOutByMode,
+    /// The account has no binding at all.
     NoBinding,
     /// The account has no binding in a namespace that Helm writes to.
     NoBindingIn(Scope),

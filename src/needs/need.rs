@@ -143,11 +143,11 @@ impl Need {
     }
 
     /// Whether the Go source has a call for this, under whichever flags.
-pub fn has_call_site(&self) -> bool {
-    matches!(&self.purpose, Purpose::Source(usage) if usage.idiom.is_call())
-}
+    pub fn has_call_site(&self) -> bool {
+        matches!(&self.purpose, Purpose::Source(usage) if usage.idiom.is_call())
+    }
 
-/// Whether the program sends this request as it is set up, and is the worse for a refusal.
+    /// Whether the program sends this request as it is set up, and is the worse for a refusal.
     pub fn is_sent(&self) -> bool {
         self.refusal != Refusal::Tolerated && self.source_strength().is_none_or(|it| it == Strength::Call)
     }

@@ -79,10 +79,10 @@ impl<'a> Modes<'a> {
                 Verdict::NoFinding => return None,
             }
             // A restricted mode drops many resources at once, for one reason.
-part.key.cause = Cause::LeftOutByMode;
-Some(part)
-};
-by_verdict.into_iter().filter_map(judged).collect()
+            part.key.cause = Cause::LeftOutByMode;
+            Some(part)
+        };
+        by_verdict.into_iter().filter_map(judged).collect()
     }
 
     fn verdict(&mut self, need: &'a Need, identity: &'a Identity, occurrence: &Occurrence) -> Verdict {

@@ -90,9 +90,12 @@ fn dynamic_clients_and_unstructured_objects_name_their_resource() {
              u.SetGroupVersionKind(schema.GroupVersionKind{Group: \"a.io\", Kind: \"Policy\"})\n\
              mgr.GetClient().Create(ctx, u)",
             "create policies.a.io",
-),
-(r#"dynamic.New(c).Resource(schema.GroupVersionResource{Group: g(), Resource: "jobs"}).List(ctx, o)"#, "list jobs.batch"),
-(r#"dynamic.New(c).Resource(schema.GroupVersionResource{Group: g(), Resource: ""}).List(ctx, o)"#, ""),
+        ),
+        (
+            r#"dynamic.New(c).Resource(schema.GroupVersionResource{Group: g(), Resource: "jobs"}).List(ctx, o)"#,
+            "list jobs.batch",
+        ),
+        (r#"dynamic.New(c).Resource(schema.GroupVersionResource{Group: g(), Resource: ""}).List(ctx, o)"#, ""),
     ]);
 }
 

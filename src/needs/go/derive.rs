@@ -72,8 +72,11 @@ impl Run<'_> {
     }
 
     fn needs(&self, permission: Permission, request: &Request, reach: Reach, resource: &Resource) -> Vec<Need> {
-        let switch =
-            if let Reach::Dormant(index) | Reach::Off(index) = reach { Some(spell(&self.behaviour.settings[index].0)) } else { None };
+        let switch = if let Reach::Dormant(index) | Reach::Off(index) = reach {
+            Some(spell(&self.behaviour.settings[index].0))
+        } else {
+            None
+        };
         let purpose = Purpose::Source(SourceUse {
             idiom: request.idiom,
             site: request.location.clone(),
@@ -126,7 +129,9 @@ fn is_optional(request: &Request, reach: Reach) -> bool {
 
 /// The lowest is the best evidence.
 fn rank(request: &Request, reach: Reach) -> impl Ord {
-    (is_optional(request, reach), !request.idiom.is_call(),
+    (
+        is_optional(request, reach),
+        !request.idiom.is_call(),
         reach != Reach::Runs,
         request.demand,
         !request.spans_namespaces(),

@@ -47,8 +47,9 @@ impl<'a> Resolver<'a> {
         let candidates = self.candidates(target, &plural);
         let is_built_in = target.package.as_ref().is_some_and(|it| LIBRARY.conventions.built_in_packages.matches(it));
         // A name that is put together with apimachinery's own types may be of any group.
-let is_third_party = !is_built_in && target.package.as_ref().is_some_and(|it| !LIBRARY.conventions.other_packages.matches(it));
-let guess = |group: &str| Resource {
+        let is_third_party =
+            !is_built_in && target.package.as_ref().is_some_and(|it| !LIBRARY.conventions.other_packages.matches(it));
+        let guess = |group: &str| Resource {
             group: group.to_owned(),
             plural: plural.clone(),
             is_cluster_scoped: false,
@@ -65,9 +66,7 @@ let guess = |group: &str| Resource {
         }
         // Other projects reuse Kubernetes' names for their own kinds and accessors.
 
-        let may_be = |resource: &Resource| {
-            !is_third_party || !Catalog::is_built_in_group(&resource.group)
-        };
+        let may_be = |resource: &Resource| !is_third_party || !Catalog::is_built_in_group(&resource.group);
         let candidates: Vec<_> = candidates.into_iter().filter(|(resource, _)| may_be(resource)).collect();
         let rank = |(resource, package): &&(Resource, &str)| {
             let is_near = Catalog::is_built_in_group(&resource.group) != is_third_party;

@@ -113,8 +113,8 @@ impl Invocation<'_> {
                 let fits = |value: &str| wanted.as_ref().map_or(is_true(value), |wanted| wanted == value) == *holds;
                 match self.value(setting, default.as_deref(), wanted.as_deref()) {
                     // An argument that is no flag selects another program, as a subcommand does.
-SettingValue::Given(value) if setting.source == SettingSource::Argument => certainly(fits(value)),
-SettingValue::Given(value) if !fits(value) => Reach::Off(*index),
+                    SettingValue::Given(value) if setting.source == SettingSource::Argument => certainly(fits(value)),
+                    SettingValue::Given(value) if !fits(value) => Reach::Off(*index),
                     SettingValue::Default(value) if !fits(value) => Reach::Dormant(*index),
                     _ => Reach::Runs,
                 }

@@ -54,8 +54,7 @@ pub(super) fn use_of(finding: &Finding, analysis: &ReleaseAnalysis) -> Option<St
     let identity = identity_of(finding, analysis).filter(|identity| identity.programs().next().is_some())?;
     let rules = rbac::compact(&finding.permissions).into_values().flatten().collect_vec();
     let needs = needs_where(identity, |permission| rules.iter().any(|rule| rule.reaches(permission)));
-    let (calls, hints): (Vec<&Need>, Vec<_>) =
-        needs.into_iter().partition(|need| need.has_call_site());
+    let (calls, hints): (Vec<&Need>, Vec<_>) = needs.into_iter().partition(|need| need.has_call_site());
     let Some(first) = calls.first() else {
         let hint = hints.first().map(|need| format!(", which needs it only {}", need.purpose)).unwrap_or_default();
         let is_open = identity.gaps_beside_source().next().is_some();
