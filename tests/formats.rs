@@ -46,7 +46,7 @@ fn the_comment_has_a_verdict_two_tables_and_links() {
         "{visible}"
     );
     assert!(visible.contains("[`secret-read`](https://example.com/blob/abc/charts/my%20app/templates/a%2Cb.yaml#L5)"));
-    assert!(visible.contains("| `default/app` | get, list secrets cluster-wide |"), "{visible}");
+    assert!(visible.contains("| `app` | ⚠️&nbsp;**gains** get, list secrets cluster-wide"), "{visible}");
     assert!(folded.contains("Fix: ") && !visible.contains("Fix: "));
 }
 
@@ -76,7 +76,7 @@ fn text_from_a_chart_stays_text() {
     assert!(comment.contains("@octocat") && comment.contains("onerror"));
 
     let ours =
-        regex::Regex::new(r"^(<!-- helm-rbac -->|<br>|<details><summary>[\w ]+</summary>|</details>)\s*$").unwrap();
+        regex::Regex::new(r"^(<!-- helm-rbac -->|<w?br>|<details><summary>[\w ]+</summary>|</details>)\s*$").unwrap();
     let acts = regex::Regex::new(r"(?i)@|#\d|gh-\d|evil|<|\$|\x1b").unwrap();
     let (mut in_block, mut markers, mut depth) = (false, 0, 0);
     for event in Parser::new_ext(&comment, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
@@ -168,7 +168,7 @@ fn a_fixed_finding_is_in_no_list_of_open_ones() {
     let repository = repository(&cluster_role("app", &[READ_SECRETS]));
     repository.commit(&[]);
     repository.write(&[(RBAC, &admin_group(1, "one"))]);
-    assert!(report(&repository, DIFF, "markdown").contains("fixed | `secret-read`"));
+    assert!(report(&repository, DIFF, "markdown").contains("fixed | `app`: get, list secrets"));
     assert!(!report(&repository, DIFF, "github").contains("secret-read"));
     assert!(!report(&repository, DIFF, "gitlab").contains("secret-read"));
     assert!(!parsed(&repository, DIFF, "sarif")["runs"][0]["results"].to_string().contains("secret-read"));

@@ -3,6 +3,7 @@
 mod explore;
 mod modes;
 mod transitions;
+pub mod trials;
 mod witnesses;
 
 use std::fmt::Display;
@@ -19,6 +20,7 @@ use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Provenance, Variant};
 use crate::survey::{Run, Secrets, Survey, Target};
 use crate::text;
+use crate::triage::baseline::Baseline;
 use crate::triage::{self, Merged, Occurrence};
 pub use explore::Aim;
 
@@ -153,6 +155,19 @@ impl Job {
         Audit { survey, findings }
     }
 
+    /// A baseline that accepts today's findings, with the reasons of `old`, and the audit that it rests on.
+    pub fn baseline(&self, old: Option<&Baseline>) -> Result<(Baseline, Audit)> {
+        let survey = self.survey()?;
+        // The entries for a variant that did not render would be lost.
+        survey.errors.first().cloned().map_or(Ok(()), Err)?;
+        let settings =
+            triage::Settings { suppressions: self.triage.suppressions.clone(), ..triage::Settings::default() };
+        let findings = triage::conclude(self.rate(&survey, Vec::new())?, &survey, &settings);
+        let nothing =
+            || Failure::new(format!("no variant of {} renders", self.target.label), "pass values with -f or --set");
+        Ok((Baseline::of(&findings, &survey, old).ok_or_else(nothing)?, Audit { survey, findings }))
+    }
+
     /// Explores through the screen, and once more without it if a real render does not bear it out.
     pub fn audit(&self) -> Result<Audit> {
         self.target.screen.start();
@@ -164,6 +179,8 @@ impl Job {
     fn audit_once(&self) -> Result<Audit> {
         let survey = self.survey()?;
         let occurrences = self.rate(&survey, Vec::new())?;
-        Ok(self.conclude(survey, occurrences))
+        let mut audit = self.conclude(survey, occurrences);
+        self.add_removals(&audit.survey, &mut audit.findings)?;
+        Ok(audit)
     }
 }

@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand, and what they share.
 
 mod audit;
+mod baseline;
 mod diff;
 mod graph;
 mod init;
@@ -33,7 +34,9 @@ enum Command {
     Audit(audit::Args),
     /// Report what a change does: gains and losses, new findings, and whether the release can upgrade itself
     Diff(diff::Args),
-    /// Print least-privilege RBAC for an account or an installer
+    /// Accept today's findings, so that only further ones fail
+    Baseline(baseline::Args),
+    /// Print least-privilege RBAC for an account or an installer, or values that take excess away
     Suggest(suggest::Args),
     /// List the rendered objects by namespace and variant
     Objects(objects::Args),
@@ -63,6 +66,7 @@ fn dispatch(command: Command) -> Result<u8> {
     match command {
         Command::Audit(args) => audit::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Baseline(args) => baseline::run(&args),
         Command::Suggest(args) => suggest::run(&args),
         Command::Objects(args) => objects::run(&args),
         Command::Needs(args) => needs::run(&args),

@@ -92,9 +92,9 @@ impl ReportOptions {
     }
 }
 
-/// 80 columns, or up to 120 on a terminal that has them.
+/// 80 columns, or up to 160 on a terminal that has them.
 pub fn width() -> u16 {
-    terminal_size::terminal_size_of(std::io::stdout()).map_or(80, |(width, _)| width.0.clamp(40, 120))
+    terminal_size::terminal_size_of(std::io::stdout()).map_or(80, |(width, _)| width.0.clamp(40, 160))
 }
 
 /// A reader that has closed the pipe has seen enough, which is no error.

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 
 use super::output;
+use crate::audit::trials::Trials;
 use crate::audit::{self, Job};
 use crate::error::{Failure, Result};
 use crate::input::{Installer, Jobs, Options};
 use crate::rbac::Account;
-use crate::report::{Report, suggestion};
-use crate::suggest::SuggestionRequest;
+use crate::report::{Report, hardening, suggestion};
+use crate::suggest::{SuggestionRequest, harden};
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("whom").required(true).args(["account", "installer"])))]
+#[command(group(clap::ArgGroup::new("whom").required(true).args(["account", "installer", "harden"])))]
 pub struct Args {
     /// A chart folder or .tgz, or rendered manifests
     #[arg(value_name = "CHART")]
@@ -19,6 +20,9 @@ pub struct Args {
     /// An account of the chart
     #[arg(long, value_name = "NS/NAME")]
     account: Option<Account>,
+    /// Print the values that take the most excess away, in place of a role
+    #[arg(long, conflicts_with = "escalate")]
+    harden: bool,
     /// Where a role of the chart has a wildcard, grant `escalate` and `bind` instead of that wildcard
     #[arg(long)]
     escalate: bool,
@@ -40,7 +44,19 @@ fn suggest(args: &Args, job: &Job, account: &Account) -> Result<suggestion::Sugg
     Ok(suggestion::suggestion(&request, &required, entry, &args.installer.flags()))
 }
 
+fn harden(job: &Job) -> Result<String> {
+    let survey = job.survey()?;
+    survey.errors.first().cloned().map_or(Ok(()), Err)?;
+    let trials = Trials::new(job, &survey).filter(|_| job.target.renderer().is_some() && job.explore.is_some());
+    let help = "pass a chart's folder or package, and leave --matrix at `auto`";
+    let trials = trials.ok_or_else(|| Failure::new("--harden has no values to explore here", help))?;
+    Ok(hardening::values_file(&harden::harden(&trials)?, trials.analysis))
+}
+
 pub fn run(args: &Args) -> Result<u8> {
+    if args.harden {
+        return output::print(&Jobs::new(&args.options)?.one(&args.input, harden)?).map(|()| 0);
+    }
     let account = args.account.as_ref().or(args.installer.account.as_ref());
     let account = account.ok_or_else(|| Failure::new("no account is named", "pass --account or --installer"))?;
     let mut jobs = Jobs::new(&args.options)?;

@@ -18,6 +18,7 @@ pub fn options(options: &Options, snapshot: &mut Snapshot) -> Result<Options> {
         None => Ok(Some(path)),
     };
     let config = options.config.clone().map(&mut at_base).transpose()?.flatten();
+    let baseline = options.baseline.clone().map(&mut at_base).transpose()?.flatten();
     let values = options.values_files().into_iter().map(&mut at_base).flatten_ok().try_collect()?;
     let with = options.with.iter().cloned().map(&mut at_base).flatten_ok().try_collect()?;
     let (mut app_role, mut set_file) = (Vec::new(), Vec::new());
@@ -27,7 +28,7 @@ pub fn options(options: &Options, snapshot: &mut Snapshot) -> Result<Options> {
     for (key, file) in options.set_files() {
         set_file.extend(at_base(file)?.map(|file| format!("{key}={}", file.display())));
     }
-    Ok(Options { config, values, with, app_role, set_file, ..options.clone() })
+    Ok(Options { config, baseline, values, with, app_role, set_file, ..options.clone() })
 }
 
 /// Copies the `file://` dependencies of a chart that is copied already.

@@ -101,12 +101,6 @@ pub struct Reach {
     pub is_pinned: bool,
 }
 
-impl Reach {
-    pub fn covers(&self, other: &Self) -> bool {
-        self.scope.covers(&other.scope) && self.is_pinned <= other.is_pinned
-    }
-}
-
 /// A request without the object's name, which values can change.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestKind {
@@ -127,7 +121,8 @@ impl RequestKind {
 }
 
 /// Where an escalation path ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Goal {
     ClusterAdmin,
     Node,

@@ -67,6 +67,13 @@ pub struct Danger {
     pub permissions: Vec<Permission>,
 }
 
+impl Danger {
+    /// Whether to warn of it wherever such a grant is proposed.
+    pub fn is_grave(&self) -> bool {
+        self.severity >= if self.risk.rule == RuleId::RiskyGrant { Severity::High } else { Severity::Medium }
+    }
+}
+
 /// Who holds a rule, and what else they hold.
 pub struct Holder<'a> {
     catalog: &'a Catalog,
@@ -130,10 +137,19 @@ impl<'a> Holder<'a> {
 /// The worst that granting `permissions` would let an account do, if that is high or worse.
 pub fn worst_of(analysis: &ReleaseAnalysis, identity: &Identity, permissions: &BTreeSet<Permission>) -> Option<Danger> {
     let holder = Holder::new(&analysis.release.catalog, &identity.grants, Some(&identity.account.namespace));
-    let is_grave = |danger: &Danger| {
-        danger.severity >= if danger.risk.rule == RuleId::RiskyGrant { Severity::High } else { Severity::Medium }
-    };
-    holder.dangers_in(permissions).into_iter().filter(is_grave).min_by_key(|danger| Reverse(danger.severity))
+    holder.dangers_in(permissions).into_iter().filter(Danger::is_grave).min_by_key(|danger| Reverse(danger.severity))
+}
+
+/// The risk of this id, if it takes a second grant.
+pub fn combined(id: &str) -> Option<&'static Risk> {
+    CATALOGUE.grants.iter().find(|risk| risk.id == id && !risk.with.is_empty())
+}
+
+impl Risk {
+    /// The severity at the widest reach.
+    pub fn at_worst(&self) -> Option<Severity> {
+        self.severity[0]
+    }
 }
 
 /// The cloud that this ServiceAccount's token is also good for.

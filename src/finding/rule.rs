@@ -81,6 +81,21 @@ impl RuleId {
         Self::FACTS[self as usize].1
     }
 
+    /// Whether the API server refuses a request or a pod, where the other rules say that too much is allowed.
+    pub fn breaks(self) -> bool {
+        use RuleId::*;
+        matches!(self.family(), Family::Refusal | Family::Upgrade)
+            || matches!(
+                self,
+                PodSecurity
+                    | UserNamespaceConflict
+                    | SccDenied
+                    | PolicyInputMissing
+                    | WindowsPlacement
+                    | WindowsInvalidField
+            )
+    }
+
     pub fn usual_severity(self) -> Severity {
         Self::FACTS[self as usize].2
     }

@@ -31,8 +31,15 @@ impl Jobs<'_> {
         let config = self.config(input).unwrap_or_default();
         let mut named = config.named_files().into_iter().map(|file| config.folder.join(file)).collect_vec();
         named.extend(options.values_files().into_iter().chain(options.set_files().map(|(_, file)| file)));
-        named
-            .extend(options.with.iter().chain(&options.config).chain(options.app_role.iter().map(|it| &it.1)).cloned());
+        named.extend(
+            options
+                .with
+                .iter()
+                .chain(&options.config)
+                .chain(&options.baseline)
+                .chain(options.app_role.iter().map(|it| &it.1))
+                .cloned(),
+        );
         Footprint {
             content,
             config_places: self.config_places(input).0,

@@ -243,6 +243,7 @@ impl<'a> Jobs<'a> {
         let cluster = [self.cluster.clone(), read_all(&spec.with, folder)?].concat();
         let explore =
             ExploreSpec { max_renders: options.max_renders.or(spec.explore.max_renders), ..spec.explore.clone() };
+        let baseline = super::baseline::of(input, options, &external.chart_name)?;
         Ok(Some(Job {
             command: [options.reproduction(&input.label()), self.further_options.clone()].concat(),
             target: Target::new(input.label(), source, cluster, external, self.progress.clone()),
@@ -251,6 +252,7 @@ impl<'a> Jobs<'a> {
                 suppressions: config.suppressions()?,
                 severities: config.severities()?,
                 known_annotations: None,
+                baseline,
             },
             declared,
         }))

@@ -1,5 +1,6 @@
 //! What to audit: the chart, release, namespace, values, config and git revision, as jobs.
 
+pub mod baseline;
 pub mod config;
 pub mod dependencies;
 mod evidence;

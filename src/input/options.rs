@@ -62,6 +62,9 @@ pub struct Options {
     /// The version of the chart to download [default: the latest]
     #[arg(long, requires = "fetch")]
     pub version: Option<String>,
+    /// The findings that are accepted [default: .helm-rbac-baseline.yaml in the chart]
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
 
     /// Manifests that the cluster already has: roles, CRDs, namespaces, policies
     #[arg(long, value_name = "PATH", help_heading = "The cluster")]

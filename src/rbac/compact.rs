@@ -22,7 +22,7 @@ pub fn compact<'a>(permissions: impl IntoIterator<Item = &'a Permission>) -> BTr
     let implied = |p: &Permission| p.name.is_some() && all.contains(&p.clone().named(None));
     let mut scopes: BTreeMap<Option<String>, Vec<Rule>> = BTreeMap::new();
     for permission in all.iter().filter(|permission| !implied(permission)) {
-        scopes.entry(permission.namespace.clone()).or_default().push(single(permission));
+        scopes.entry(permission.namespace.clone()).or_default().push(Rule::of(permission));
     }
     for rules in scopes.values_mut() {
         merge(rules, |rule| &mut rule.verbs);
@@ -37,17 +37,20 @@ pub fn compact<'a>(permissions: impl IntoIterator<Item = &'a Permission>) -> BTr
     scopes
 }
 
-fn single(permission: &Permission) -> Rule {
-    let verbs = vec![permission.verb.clone()];
-    if permission.is_url {
-        return Rule { verbs, urls: vec![permission.resource.clone()], ..Rule::default() };
-    }
-    Rule {
-        verbs,
-        api_groups: vec![permission.api_group.clone()],
-        resources: vec![permission.resource.clone()],
-        resource_names: permission.name.iter().cloned().collect(),
-        urls: Vec::new(),
+impl Rule {
+    /// The rule that grants this and no more.
+    pub fn of(permission: &Permission) -> Rule {
+        let verbs = vec![permission.verb.clone()];
+        if permission.is_url {
+            return Rule { verbs, urls: vec![permission.resource.clone()], ..Rule::default() };
+        }
+        Rule {
+            verbs,
+            api_groups: vec![permission.api_group.clone()],
+            resources: vec![permission.resource.clone()],
+            resource_names: permission.name.iter().cloned().collect(),
+            urls: Vec::new(),
+        }
     }
 }
 

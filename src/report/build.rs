@@ -25,6 +25,7 @@ impl Report {
         let mut report = Self::outline(job, &audit.survey);
         audit.findings.iter().for_each(|merged| report.add(job, &audit.survey, merged, None));
         report.notes.extend(left_to_user(audit));
+        report.without_baseline.extend(job.triage.baseline.is_none().then(|| job.target.label.clone()));
         report
     }
 
@@ -77,6 +78,7 @@ impl Report {
             whole.coverage.extend(part.coverage);
             whole.notes.extend(part.notes);
             whole.errors.extend(part.errors);
+            whole.without_baseline.extend(part.without_baseline);
             if let Some(changes) = part.changes {
                 let all = whole.changes.get_or_insert_default();
                 all.accounts.extend(changes.accounts);

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::gains;
 use super::model::{Acceptance, AccountChange, Change, Changes, Report, UpgradeEntry, VariantEntry};
 use super::wording::permissions;
 use crate::audit::Job;
@@ -53,7 +54,11 @@ impl Report {
             variants: names(runs),
             input: input.clone(),
         };
-        changes.accounts = comparison.access.iter().map(|change| account_change(change, job, survey)).collect();
+        changes.accounts = comparison
+            .access
+            .iter()
+            .map(|change| account_change(change, job, survey, comparison.head.is_none()))
+            .collect();
         changes.upgrades = comparison.upgrades.iter().map(upgrade).collect();
         Self { changes: Some(changes), ..report }
     }
@@ -66,7 +71,7 @@ impl Report {
         let further = Self::outline(job, &audit.survey).variants.into_iter().filter(is_further).collect_vec();
         self.variants.extend(further);
         let changes = self.changes.get_or_insert_default();
-        changes.accounts.extend(access.iter().map(|change| account_change(change, job, &audit.survey)));
+        changes.accounts.extend(access.iter().map(|change| account_change(change, job, &audit.survey, false)));
         if audit.findings.iter().any(|merged| merged.suppressed().is_none()) {
             changes.config.insert(
                 0,
@@ -97,9 +102,10 @@ impl Report {
     }
 }
 
-fn account_change(change: &AccessChange, job: &Job, survey: &Survey) -> AccountChange {
+fn account_change(change: &AccessChange, job: &Job, survey: &Survey, is_deleted: bool) -> AccountChange {
     let AccessChange { subject, runs, gained, lost } = change;
     AccountChange {
+        lines: gains::lines(change, survey.runs[runs[0]].analysis().filter(|_| !is_deleted)),
         account: subject.clone(),
         gained: gained.permissions.clone(),
         lost: lost.permissions.clone(),

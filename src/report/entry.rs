@@ -48,8 +48,10 @@ impl Entry {
             fingerprint: identity(merged, analysis),
             suppressed_because: merged.suppressed().map(str::to_owned),
             input: job.target.label.clone(),
-            label: wording.label.clone(),
-            headline: wording.headline.clone(),
+            removed_by: merged.removed_by.as_ref().map(|values| values.summary()),
+            effect: wording.effect,
+            label: wording.label,
+            headline: wording.headline,
             fix: wording.fix,
             finding: finding.clone(),
         })

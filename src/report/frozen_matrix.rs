@@ -12,7 +12,7 @@ use crate::input::config::FILE_NAME;
 use crate::manifest::{Object, Release, yaml};
 use crate::matrix::Provenance;
 use crate::render::{Overlay, Renderer, ValuePath};
-use crate::report::table;
+use crate::report::layout;
 use crate::survey::Run;
 use crate::text;
 
@@ -37,7 +37,7 @@ pub fn config(job: &Job, renderer: &Renderer, audit: &Audit) -> String {
     out += "\nmatrix:\n  variants:\n";
     // A made-up name is worth keeping only where nothing else shows a fault.
     let faults = audit.findings.iter().filter(|merged| merged.severity() >= Severity::Medium);
-    let telling: HashSet<usize> = faults.map(|merged| merged.runs[0]).collect();
+    let telling: HashSet<usize> = faults.map(|merged| merged.lead().run).collect();
     let is_kept = |(index, run): &(usize, &Run)| run.variant.provenance != Provenance::Probe || telling.contains(index);
     let kept = audit.survey.runs.iter().enumerate().filter(is_kept);
     let kept = kept.filter_map(|(_, run)| Some((&run.variant, &run.analysis()?.release))).collect_vec();
@@ -47,7 +47,7 @@ pub fn config(job: &Job, renderer: &Renderer, audit: &Audit) -> String {
         } else {
             effect(kept[0].1, release)
         };
-        out += &table::wrap(&comment, "    # ", "    # ", 120);
+        out += &layout::wrap(&comment, "    # ", "    # ", 120);
         let values = overlay(&variant.overlay.without(&job.declared.base), renderer, audit, "      ");
         out += &format!("    {}:{}\n{values}", yaml::scalar(&variant.name), if values.is_empty() { " {}" } else { "" });
     }

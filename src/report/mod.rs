@@ -1,22 +1,28 @@
 //! What the audits found, as one report in any format.
 
+pub mod baseline;
 mod build;
 mod changes;
 mod entry;
 pub mod frozen_matrix;
+mod gains;
 mod github;
 mod gitlab;
+pub mod hardening;
+mod layout;
 pub mod listing;
 pub mod markdown;
 mod model;
 pub mod picture;
 mod repository;
+mod rows;
 mod sarif;
 pub mod suggestion;
-pub mod table;
+mod table;
+mod verdict;
 pub mod wording;
 
-pub use model::{AccountChange, AccountEntry, Entry, Report};
+pub use model::{AccountEntry, Entry, Report};
 
 use crate::finding::Severity;
 
@@ -47,6 +53,10 @@ pub struct Style {
 impl Style {
     pub fn fails(&self, entry: &Entry) -> bool {
         entry.counts() && self.fail_on.is_some_and(|threshold| entry.severity >= threshold)
+    }
+
+    fn is_verbose(&self) -> bool {
+        self.listed_from == Severity::Info
     }
 
     fn lists(&self, entry: &Entry) -> bool {

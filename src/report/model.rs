@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
 use serde::{Serialize, Serializer};
 
-use super::Style;
 use super::wording::Fix;
+use super::{Style, gains};
 use crate::analysis::Completeness;
 use crate::checks::upgrade::Verdict;
 use crate::error::Failure;
@@ -15,7 +14,6 @@ use crate::manifest::{Location, ObjectRef};
 use crate::needs::Gap;
 use crate::needs::go::MatchedProgram;
 use crate::rbac::{Account, Permission};
-use crate::text;
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,12 +29,26 @@ pub struct Report {
     pub errors: Vec<Failure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changes: Option<Changes>,
+    /// The audited inputs that have no baseline.
+    #[serde(skip)]
+    pub without_baseline: Vec<String>,
 }
 
 impl Default for Report {
     fn default() -> Self {
-        let (variants, accounts, findings, suppressed, coverage, notes, errors) = Default::default();
-        Self { schema_version: 1, variants, accounts, findings, suppressed, coverage, notes, errors, changes: None }
+        let (variants, accounts, findings, suppressed, coverage, notes, errors, without_baseline) = Default::default();
+        Self {
+            schema_version: 1,
+            variants,
+            accounts,
+            findings,
+            suppressed,
+            coverage,
+            notes,
+            errors,
+            changes: None,
+            without_baseline,
+        }
     }
 }
 
@@ -74,7 +86,7 @@ pub struct Coverage {
     pub unrendered_rules: Vec<Location>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Change {
     New,
@@ -108,6 +120,9 @@ pub struct Entry {
     pub trigger: Option<Vec<String>>,
     /// A command that shows it.
     pub reproduce: Option<String>,
+    /// A value that takes the grant away, as `KEY=VALUE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_by: Option<String>,
     pub message: String,
     #[serde(serialize_with = "fix_as_text")]
     pub fix: Fix,
@@ -119,6 +134,9 @@ pub struct Entry {
     /// A few words for a row under the subject.
     #[serde(skip)]
     pub label: String,
+    /// What the grant lets its subject do, as it continues the subject's name.
+    #[serde(skip)]
+    pub effect: Option<String>,
     /// The message's first sentence.
     #[serde(skip)]
     pub headline: String,
@@ -211,37 +229,8 @@ pub struct AccountChange {
     pub variants: Vec<String>,
     pub when: String,
     pub input: String,
-}
-
-impl AccountChange {
-    /// One line for each gain and loss, as in a patch.
-    pub(super) fn signed_lines(&self) -> String {
-        let signed = ['+', '-'].into_iter().zip(self.phrases());
-        signed
-            .flat_map(|(sign, phrases)| {
-                phrases.into_iter().map(move |phrase| format!("{sign} {}", text::one_line(&phrase)))
-            })
-            .join("\n")
-    }
-
-    /// The gains and the losses, with one phrase for each rule or unknown role.
-    pub(super) fn phrases(&self) -> [Vec<String>; 2] {
-        [(&self.gained, &self.gained_roles), (&self.lost, &self.lost_roles)].map(|(permissions, roles)| {
-            let roles = roles.iter().map(|role| format!("{role} (rules unknown)"));
-            roles.chain(crate::rbac::describe(permissions)).collect()
-        })
-    }
-}
-
-impl Changes {
-    /// Whether each release can upgrade itself, as a sentence. None if none tries.
-    fn upgrade_verdict(&self) -> Option<&'static str> {
-        Some(match self.upgrades.iter().map(|upgrade| upgrade.verdict).max()? {
-            Verdict::Works => " Self-upgrade works.",
-            Verdict::Orphans => " Self-upgrade leaves objects behind.",
-            Verdict::Fails => " Self-upgrade fails.",
-        })
-    }
+    #[serde(skip)]
+    pub lines: Vec<gains::Line>,
 }
 
 impl Report {
@@ -257,71 +246,5 @@ impl Report {
     /// The findings that hold now, for formats whose reader does its own comparing.
     pub(super) fn current(&self) -> impl Iterator<Item = &Entry> {
         self.findings.iter().filter(|entry| entry.change != Some(Change::Fixed))
-    }
-
-    /// One sentence: the outcome, the counts, and what they rest on.
-    pub(super) fn verdict(&self, style: &Style) -> String {
-        let tally = |entries: Vec<&Entry>| {
-            let counts = entries.iter().map(|entry| entry.severity).sorted().rev().dedup_with_count();
-            counts.map(|(count, severity)| format!("{count} {severity}")).join(", ")
-        };
-        let counted = self.findings.iter().filter(|entry| entry.counts()).collect_vec();
-        let noun = if self.changes.is_some() { "new finding" } else { "finding" };
-        let mut parts = vec![if counted.is_empty() {
-            format!("no {noun}s")
-        } else {
-            format!("{} ({})", text::count(counted.len(), noun), tally(counted))
-        }];
-        let with = |change| self.findings.iter().filter(|entry| entry.change == Some(change)).count();
-        let others = [
-            (with(Change::Fixed), "fixed"),
-            (with(Change::Existing), "existing"),
-            (self.suppressed.len(), "suppressed"),
-        ];
-        parts.extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")));
-        let has_accepted = self.changes.as_ref().is_some_and(|changes| !changes.accepted.is_empty());
-        let passed = if has_accepted { "Passed with a warning" } else { "Passed" };
-        let outcome = [passed, "Failed", "Could not audit everything"][usize::from(self.exit_status(style))];
-        let rendered = self.variants.iter().filter(|variant| variant.rendered).count();
-        let upgrade = self.changes.as_ref().and_then(Changes::upgrade_verdict).unwrap_or_default();
-        let skipped = self.changes.as_ref().map_or(0, |changes| changes.skipped.len());
-        let untouched = format!("{} skipped", text::count(skipped, "unchanged chart"));
-        let checked = format!("{} in {}", parts.join(", "), text::count(rendered, "variant"));
-        match skipped {
-            0 => format!("{outcome}: {checked}.{upgrade}"),
-            _ if self.variants.is_empty() => format!("{outcome}: {untouched}."),
-            _ => format!("{outcome}: {checked}; {untouched}.{upgrade}"),
-        }
-    }
-
-    /// The notes, with what this style leaves unlisted.
-    pub(super) fn remarks(&self, style: &Style) -> Vec<String> {
-        let mut remarks = self.notes.clone();
-        for Coverage { input, unrendered_templates: templates, unrendered_rules: rules, .. } in &self.coverage {
-            let shown = if style.listed_from == Severity::Info { usize::MAX - 1 } else { 2 };
-            let within = |place: String| {
-                place
-                    .strip_prefix(&format!("{input}/"))
-                    .filter(|_| self.coverage.len() == 1)
-                    .unwrap_or(&place)
-                    .to_owned()
-            };
-            let mut mention = |noun, places: Vec<String>| {
-                if !places.is_empty() && self.changes.is_none() {
-                    remarks.push(format!(
-                        "No variant rendered {}: {}.",
-                        text::count(places.len(), noun),
-                        text::short_list(places, shown)
-                    ));
-                }
-            };
-            mention("template", templates.iter().cloned().map(within).collect());
-            mention("RBAC rule", rules.iter().map(Location::to_string).map(within).collect());
-        }
-        let unlisted = self.findings.iter().filter(|entry| entry.counts() && !style.lists(entry)).count();
-        remarks.extend((unlisted > 0).then(|| {
-            format!("{} below {} not listed; --verbose lists all.", text::count(unlisted, "finding"), style.listed_from)
-        }));
-        remarks
     }
 }

@@ -10,7 +10,7 @@ use crate::manifest::{Owner, yaml};
 use crate::needs::Purpose;
 use crate::needs::helm::Operation;
 use crate::rbac::{self, Grants, Permission, Rule};
-use crate::report::{AccountEntry, table};
+use crate::report::{AccountEntry, layout};
 use crate::suggest::{AccountInVariant, RequiredPermissions, SuggestionRequest, Why};
 use crate::text;
 
@@ -23,7 +23,7 @@ pub struct Suggestion {
 
 /// The YAML may be pasted into a template, where Helm would run an action even inside a comment.
 fn comment(words: &str) -> String {
-    table::wrap(&words.replace("{{", "{ { "), "# ", "# ", COMMENT_WIDTH)
+    layout::wrap(&words.replace("{{", "{ { "), "# ", "# ", COMMENT_WIDTH)
 }
 
 pub fn suggestion(

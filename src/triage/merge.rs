@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 use itertools::{Itertools, iproduct};
 
 use super::{History, Occurrence};
-use crate::finding::{Cause, Finding, FindingKey, Reach, Scope, Severity};
+use crate::finding::{Cause, Finding, FindingKey, Reach, RuleId, Scope, Severity};
 use crate::manifest::Location;
 use crate::rbac::Permission;
 use crate::render::Overlay;
-use crate::survey::Survey;
+use crate::survey::{Run, Survey};
 
 /// The occurrences of one key, in the order of [`Survey::rendered`], and the narrower ones that it takes in.
 pub struct Group {
@@ -29,6 +29,8 @@ pub struct Merged {
     pub runs: Vec<usize>,
     /// The fewest values known to show it, if it needs any beyond the first variant's.
     pub trigger: Option<Overlay>,
+    /// A value that takes the grant away, and breaks nothing that we can see.
+    pub removed_by: Option<Overlay>,
 }
 
 impl Merged {
@@ -90,35 +92,75 @@ pub fn group(found: Vec<Occurrence>, survey: &Survey) -> Vec<Group> {
     groups.into_values().collect()
 }
 
-/// The earlier finding that an explored variant's grant adds nothing to: the same risk with a wider reach, or the same
-/// rule before a made-up value moved it to another namespace.
+/// The earlier finding that an explored variant adds nothing to: the same risk with a wider reach, or the same
+/// line before a made-up value moved it to another namespace.
 fn host_of(occurrence: &mut Occurrence, groups: &Groups, survey: &Survey) -> Option<FindingKey> {
     let run = &survey.runs[occurrence.run];
+    let wider = run.variant.provenance.is_explored().then(|| wider_grant(occurrence, groups, survey))?;
+    if occurrence.key.rule == RuleId::MissingPermission {
+        return same_call(occurrence, groups);
+    }
+    wider.or_else(|| before_the_move(occurrence, groups, run))
+}
+
+fn wider_grant(occurrence: &Occurrence, groups: &Groups, survey: &Survey) -> Option<FindingKey> {
     let Cause::Grant { risk, reach } = &occurrence.key.cause else { return None };
-    if !run.variant.provenance.is_explored() {
+    let is_declared = |other: &Occurrence| !survey.runs[other.run].variant.provenance.is_explored();
+    let takes_it_in = |other: &Occurrence| {
+        other.run != occurrence.run
+            && other.severity() >= occurrence.severity()
+            && (is_declared(other) || other.finding.location == occurrence.finding.location)
+    };
+    let reaches = iproduct!([Scope::Cluster, reach.scope.clone()], [false, reach.is_pinned]);
+    let mut keys = reaches.map(|(scope, is_pinned)| FindingKey {
+        cause: Cause::Grant { risk, reach: Reach { scope, is_pinned } },
+        ..occurrence.key.clone()
+    });
+    keys.find(|key| groups.get(&(key.clone(), None)).is_some_and(|host| host.occurrences.iter().any(takes_it_in)))
+}
+
+/// The same request of the same line, which a value sends to another namespace.
+fn same_call(occurrence: &Occurrence, groups: &Groups) -> Option<FindingKey> {
+    let (key, finding) = (&occurrence.key, &occurrence.finding);
+    let is_same = |other: &Occurrence| {
+        let is_lacked = |it: &Permission| {
+            let mut lacked =
+                other.finding.permissions.iter().filter(|known| known.namespace.is_some() == it.namespace.is_some());
+            lacked.any(|known| {
+                (&known.verb, &known.api_group, &known.resource) == (&it.verb, &it.api_group, &it.resource)
+            })
+        };
+        other.run != occurrence.run
+            && other.finding.location == finding.location
+            && other.severity() >= occurrence.severity()
+            && other.is_new() >= occurrence.is_new()
+            && finding.permissions.iter().all(is_lacked)
+    };
+    let mut hosts = groups.values().filter(|group| (group.key.rule, &group.key.subject) == (key.rule, &key.subject));
+    hosts.find(|host| host.occurrences.iter().any(is_same)).map(|host| host.key.clone())
+}
+
+fn before_the_move(occurrence: &mut Occurrence, groups: &Groups, run: &Run) -> Option<FindingKey> {
+    let key = &occurrence.key;
+    let Cause::Grant { risk, reach: Reach { scope: Scope::Namespace(name), is_pinned } } = &key.cause else {
+        return None;
+    };
+    if !run.is_made_up(name) {
         return None;
     }
-    let is_made_up = matches!(&reach.scope, Scope::Namespace(name) if run.is_made_up(name));
-    let scopes = [Scope::Cluster, reach.scope.clone(), Scope::Own, Scope::Release];
-    for (scope, is_pinned) in iproduct!(scopes, [false, reach.is_pinned]) {
-        let wider = Reach { scope, is_pinned };
-        let key = FindingKey { cause: Cause::Grant { risk, reach: wider.clone() }, ..occurrence.key.clone() };
-        let Some(host) = groups.get(&(key, None)) else { continue };
-        let mut earlier = host.occurrences.iter().filter(|other| other.run != occurrence.run);
-        let is_on_same_line = |other: &Occurrence| other.finding.location == occurrence.finding.location;
-        if wider.covers(reach) {
-            let is_declared = |other: &Occurrence| !survey.runs[other.run].variant.provenance.is_explored();
-            if earlier.any(|it| it.severity() >= occurrence.severity() && (is_declared(it) || is_on_same_line(it))) {
-                return Some(host.key.clone());
-            }
-        } else if let Some(moved) = earlier.find(|other| is_made_up && is_on_same_line(other)) {
-            if moved.history == Some(History::Existing) {
-                occurrence.history = moved.history;
-            }
-            return Some(host.key.clone());
-        }
+    let is_elsewhere = |other: &FindingKey| {
+        let Cause::Grant { risk: same, reach } = &other.cause else { return false };
+        (other.rule, &other.subject, same, &reach.is_pinned) == (key.rule, &key.subject, risk, is_pinned)
+            && reach.scope != Scope::Cluster
+    };
+    let hosts = groups.values().filter(|group| is_elsewhere(&group.key));
+    let mut earlier = hosts.flat_map(|host| host.occurrences.iter().map(move |it| (&host.key, it)));
+    let (host, moved) =
+        earlier.find(|(_, it)| it.run != occurrence.run && it.finding.location == occurrence.finding.location)?;
+    if moved.history == Some(History::Existing) {
+        occurrence.history = moved.history;
     }
-    None
+    Some(host.clone())
 }
 
 /// One finding, or more where a suppression hides only a part, or where only a milder part is new.
@@ -146,9 +188,11 @@ fn merged(key: &FindingKey, found: Vec<Occurrence>, survey: &Survey) -> Option<M
     let kinds = |permissions: &BTreeSet<&Permission>| -> BTreeSet<_> {
         permissions.iter().map(|it| (it.verb.clone(), it.qualified_resource(), it.namespace.is_none())).collect()
     };
-    let permissions = by_run(shown.iter());
-    let told = kinds(&permissions[&shown[0].run]);
+    // A grant is there whether or not a variant's program needs it.
+    let milder = others.iter().filter(|it| it.key == key && matches!(key.cause, Cause::Grant { .. }));
+    let permissions = by_run(shown.iter().chain(milder));
+    let told = kinds(&by_run(shown.iter())[&shown[0].run]);
     let runs = permissions.iter().filter(|(_, own)| kinds(own).is_superset(&told)).map(|(run, _)| *run);
     let runs = runs.sorted_by_key(|run| survey.runs[*run].is_probe()).collect();
-    Some(Merged { key, shown, others, runs, trigger: None })
+    Some(Merged { key, shown, others, runs, trigger: None, removed_by: None })
 }

@@ -1,5 +1,6 @@
 //! From what the checks found to what the report lists. Every change of severity happens here, in the order below.
 
+pub mod baseline;
 mod consequences;
 mod explored_values;
 mod guesses;
@@ -28,10 +29,11 @@ use crate::finding::{Finding, RuleId, Severity};
 use crate::render::Overlay;
 use crate::survey::{Run, Survey, Target};
 
-/// What the config accepts, or rates otherwise.
+/// What the config and the baseline accept, or rate otherwise.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub suppressions: Vec<Suppression>,
+    pub baseline: Option<baseline::Baseline>,
     pub severities: BTreeMap<RuleId, Severity>,
     /// If present, an annotation counts only where one of these is the same.
     pub known_annotations: Option<Vec<Suppression>>,
@@ -73,6 +75,7 @@ pub fn conclude(mut found: Vec<Occurrence>, survey: &Survey, settings: &Settings
     history::raise(&mut found, survey);
     let mut groups = merge::group(found, survey);
     let stale = suppress::apply(settings, &mut groups, survey);
+    settings.baseline.iter().for_each(|baseline| suppress::apply_baseline(baseline, &mut groups, survey));
     let mut findings =
         groups.into_iter().chain(stale).flat_map(|group| merge::findings_of(group, survey)).collect_vec();
     for merged in findings.iter_mut().filter(|merged| merged.severity() > Severity::Info) {

@@ -8,10 +8,11 @@ use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::baseline::Baseline;
 use super::merge::Group;
 use super::{Occurrence, Settings};
 use crate::checks::{self, suppression::SuppressionUse};
-use crate::finding::{Cause, RuleId};
+use crate::finding::{Cause, RuleId, Severity};
 use crate::manifest::{Location, Object, ObjectRef, yaml};
 use crate::rbac::Permission;
 use crate::survey::{Run, Survey};
@@ -204,4 +205,15 @@ pub fn apply(settings: &Settings, groups: &mut [Group], survey: &Survey) -> Vec<
         Some(Group { key: occurrences.first()?.key.clone(), occurrences })
     };
     stale.into_iter().filter_map(in_every_variant).collect()
+}
+
+/// Marks each further occurrence that the baseline accepts. One at `info` needs no accepting.
+pub fn apply_baseline(baseline: &Baseline, groups: &mut [Group], survey: &Survey) {
+    let open = groups.iter_mut().flat_map(|group| &mut group.occurrences).filter(|it| it.suppressed.is_none());
+    for occurrence in open.filter(|it| it.severity() > Severity::Info) {
+        occurrence.suppressed = baseline.accepting(occurrence, survey).map(|entry| match entry.reason.trim() {
+            "" => "in the baseline".to_owned(),
+            reason => format!("in the baseline: {reason}"),
+        });
+    }
 }

@@ -9,7 +9,7 @@ use crate::audit::Job;
 use crate::manifest::Location;
 use crate::needs::{Need, Refusal};
 use crate::rbac::{self, Account, Permission};
-use crate::report::{AccountEntry, Report, table};
+use crate::report::{AccountEntry, Report, layout};
 use crate::survey::Survey;
 
 #[derive(Serialize)]
@@ -73,12 +73,12 @@ pub fn listing(job: &Job, survey: &Survey) -> Vec<Listed> {
 }
 
 pub fn section(Listed { entry, permissions }: &Listed, width: u16) -> String {
-    let mut out = table::wrap(&format!("{}: needs are {}", entry.account, entry.needs.name()), "", "  ", width);
+    let mut out = layout::wrap(&format!("{}: needs are {}", entry.account, entry.needs.name()), "", "  ", width);
     let gaps = entry.gaps.iter().map(|gap| format!("{} ({})", gap.reason, gap.location));
     let idle =
         (entry.gaps.is_empty() && entry.help.is_some()).then(|| "no workload of the chart runs as it".to_owned());
     out.extend(
-        gaps.chain(idle).chain(entry.help.map(str::to_owned)).map(|line| table::wrap(&line, "  - ", "    ", width)),
+        gaps.chain(idle).chain(entry.help.map(str::to_owned)).map(|line| layout::wrap(&line, "  - ", "    ", width)),
     );
     let status = |row: &Row| match (row.granted, row.refusal) {
         (_, Refusal::Tolerated) => "optional",
@@ -99,6 +99,6 @@ pub fn section(Listed { entry, permissions }: &Listed, width: u16) -> String {
     if groups.is_empty() {
         out
     } else {
-        out + &table::grid(["Permissions", "Why", "Status"], groups.iter().map(line), width)
+        out + &layout::grid(["Permissions", "Why", "Status"], groups.iter().map(line), width)
     }
 }

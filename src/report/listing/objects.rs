@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::audit::Job;
 use crate::manifest::{Known, Location, Object, ObjectRef};
-use crate::report::table;
+use crate::report::layout;
 use crate::survey::Survey;
 
 #[derive(Serialize)]
@@ -65,8 +65,8 @@ pub fn tables(rows: &[&Row], width: u16) -> String {
     let table = |group: &[&Row]| {
         let scope =
             group[0].id.namespace.as_ref().map_or("cluster scope".to_owned(), |name| format!("namespace {name}"));
-        table::wrap(&format!("{}: {scope}", group[0].input), "", "", width)
-            + &table::grid(["Kind", "Name", "Variants"], group.iter().map(line), width)
+        layout::wrap(&format!("{}: {scope}", group[0].input), "", "", width)
+            + &layout::grid(["Kind", "Name", "Variants"], group.iter().map(line), width)
     };
     rows.chunk_by(|a, b| (&a.input, &a.id.namespace) == (&b.input, &b.id.namespace)).map(table).join("\n")
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::finding::{Family, RuleId};
-use crate::report::table;
+use crate::report::layout;
 use crate::report::wording::rules::text;
 
 const PAGE_WIDTH: u16 = 120;
@@ -26,7 +26,7 @@ fn paragraphs(rule: RuleId, width: u16) -> String {
     let text = text(rule);
     let heading = format!("Reports that {}. Usually `{}`.", text.summary, rule.usual_severity());
     let all = [heading, text.explanation.clone(), format!("Fix: {}", text.remedy)];
-    all.map(|words| table::wrap(&words, "", "", width)).join("\n")
+    all.map(|words| layout::wrap(&words, "", "", width)).join("\n")
 }
 
 pub fn section(rule: RuleId) -> String {
@@ -44,7 +44,7 @@ pub fn page() -> String {
     };
     format!(
         "# Rules\n\n{}\n| Rule | Family | Usual severity | Reports that |\n|---|---|---|---|\n{}\n{}",
-        table::wrap(INTRODUCTION, "", "", PAGE_WIDTH),
+        layout::wrap(INTRODUCTION, "", "", PAGE_WIDTH),
         rules.iter().map(row).join(""),
         rules.chunk_by(|a, b| a.family() == b.family()).map(family).join("\n"),
     )
@@ -52,7 +52,7 @@ pub fn page() -> String {
 
 pub fn overview(width: u16) -> String {
     let row = |rule: &RuleId| [rule.to_string(), rule.usual_severity().to_string(), text(*rule).summary.clone()];
-    table::grid(["Rule", "Severity", "Reports that"], RuleId::ALL.iter().map(row), width)
+    layout::grid(["Rule", "Severity", "Reports that"], RuleId::ALL.iter().map(row), width)
 }
 
 pub fn explanation(rule: RuleId, width: u16) -> String {

@@ -11,7 +11,7 @@ use crate::error::{Failure, Result};
 use crate::manifest::{ApiResource, Known, Location, ObjectRef, Owner, Release};
 use crate::needs::resolve_type;
 use crate::rbac::{Grant, Permission, Subject};
-use crate::report::table;
+use crate::report::layout;
 use crate::survey::Survey;
 use crate::text;
 
@@ -164,6 +164,6 @@ pub fn paragraph(Row { chain, workloads, when, .. }: &Row, width: u16) -> String
         chain.aggregated_from.as_ref().map(|part| format!("-> {part}, by aggregation")),
         Some(chain.rule.as_ref().map_or("-> a built-in rule".to_owned(), |line| format!("-> the rule at {line}"))),
     ];
-    table::wrap(&heading, "", "  ", width)
-        + &links.iter().flatten().map(|it| table::wrap(it, "  ", "     ", width)).join("")
+    layout::wrap(&heading, "", "  ", width)
+        + &links.iter().flatten().map(|it| layout::wrap(it, "  ", "     ", width)).join("")
 }

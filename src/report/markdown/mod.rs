@@ -5,12 +5,13 @@ mod tables;
 
 use itertools::Itertools;
 
-use super::model::{AccountChange, Change, Changes, Entry, Report};
-use super::{Style, inert};
+use super::model::{AccountChange, Changes, Entry, Report};
+use super::{Style, inert, layout, rows};
 use crate::analysis::Completeness;
 use crate::finding::RuleId;
 use crate::text;
 use escape::{block, code, prose};
+use tables::Row;
 
 /// Lets a later run find this comment and replace it.
 const MARKER: &str = "<!-- helm-rbac -->";
@@ -18,6 +19,10 @@ const MARKER: &str = "<!-- helm-rbac -->";
 const MAX_BYTES: usize = 59_000;
 /// Kept back for the verdict, the headings and the count of what is left out.
 const FRAME_BYTES: usize = 2_000;
+/// The headings of one chart's tables.
+const SECTION_BYTES: usize = 300;
+/// The characters of a code block that show without scrolling.
+const BLOCK_WIDTH: u16 = 96;
 
 /// Takes whole items while they fit, and counts the rest.
 struct Room {
@@ -54,19 +59,24 @@ pub fn write(report: &Report, style: &Style) -> String {
     let under = |heading: &str, body: String| if body.is_empty() { body } else { format!("{heading}{body}") };
     let bullet = |line: &String| format!("- {}\n", prose(line));
 
+    let wrapped =
+        |kind: &str, words: &str| textwrap::fill(&format!("{kind}: {words}"), usize::from(BLOCK_WIDTH)) + "\n";
     let errors =
-        report.errors.iter().map(|error| block("text", &format!("error: {}\nhelp: {}", error.message, error.help)));
+        report.errors.iter().map(|it| block("text", &(wrapped("error", &it.message) + &wrapped("help", &it.help))));
     let errors = room.lines("error", 6, errors);
     let config = room.lines("config change", 4, changes.config.iter().map(|line| format!("> {}", bullet(line))));
     let notes = room.lines("note", 6, changes.notes.iter().map(bullet));
     let widenings = room.lines("widening", 6, changes.widenings.iter().map(bullet));
 
     // Every row comes before any details, since a row is what tells the reader to look further.
-    let rows = report.listed(style).map(|entry| (entry, tables::finding_row(entry, style))).collect();
-    let (entries, findings): (Vec<_>, Vec<_>) =
-        room.fit("finding", 2, rows, |(_, row)| tables::bytes(row)).into_iter().unzip();
-    let accounts = room.fit("account", 2, changes.accounts.iter().map(tables::account_row).collect(), tables::bytes);
-    let explained = entries.into_iter().filter(|entry| entry.change != Some(Change::Fixed));
+    let blocks = rows::blocks(report.listed(style), style.is_verbose());
+    let rows = blocks.iter().flat_map(|block| tables::finding_rows(block, style)).collect();
+    let findings = room.fit("finding", 2, rows, |(_, row)| tables::bytes(row));
+    let accounts = changes.accounts.iter().map(|change| (&change.input, tables::account_row(change))).collect();
+    let accounts = room.fit("account", 2, accounts, |(_, row)| tables::bytes(row));
+    let charts = by_chart(report, &findings, &accounts, &mut room);
+    let explained = findings.iter().map(|(entry, _)| *entry).chain(report.listed(style));
+    let explained = explained.filter(|entry| entry.counts()).unique_by(|entry| std::ptr::from_ref(*entry));
     let mut folded = room.lines("explanation", 1, explained.map(|entry| details(entry, style)));
     folded += &room.lines("permission list", 1, changes.accounts.iter().filter_map(whole_list));
     if !is_quiet(report) || !folded.is_empty() {
@@ -85,8 +95,7 @@ pub fn write(report: &Report, style: &Style) -> String {
         errors,
         under("> [!WARNING]\n> **This change edits what the audit checks or hides.**\n", config),
         notes,
-        tables::table(tables::FINDING_HEADER, &findings),
-        tables::table(tables::ACCOUNT_HEADER, &accounts),
+        charts,
         widenings,
         if folded.is_empty() {
             folded
@@ -96,6 +105,34 @@ pub fn write(report: &Report, style: &Style) -> String {
         left_out.unwrap_or_default(),
     ];
     inert(&sections.iter().filter(|section| !section.is_empty()).join("\n"))
+}
+
+/// The two tables of each chart that has something to say, under its name if there are several charts.
+fn by_chart(report: &Report, findings: &[(&Entry, Row)], accounts: &[(&String, Row)], room: &mut Room) -> String {
+    let skipped = report.changes.iter().flat_map(|changes| &changes.skipped);
+    let is_many = !report.variants.iter().map(|variant| &variant.input).chain(skipped).all_equal();
+    let inputs = findings.iter().map(|(entry, _)| &entry.input).chain(accounts.iter().map(|(input, _)| *input));
+    let frame = |input: &&String| if is_many { input.len() + SECTION_BYTES } else { 0 };
+    let section = |input: &String| {
+        let findings = findings
+            .iter()
+            .filter(|(entry, _)| !is_many || entry.input == *input)
+            .map(|(_, row)| row.clone())
+            .collect_vec();
+        let accounts =
+            accounts.iter().filter(|(own, _)| !is_many || *own == input).map(|(_, row)| row.clone()).collect_vec();
+        let heading = if is_many { format!("#### {}\n", code(input)) } else { String::new() };
+        let parts = [
+            heading,
+            tables::table(tables::FINDING_HEADER, &findings),
+            tables::table(tables::ACCOUNT_HEADER, &accounts),
+        ];
+        parts.iter().filter(|part| !part.is_empty()).join("\n")
+    };
+    room.fit("chart", 1, inputs.unique().take(if is_many { usize::MAX } else { 1 }).collect(), frame)
+        .into_iter()
+        .map(section)
+        .join("\n")
 }
 
 /// A diff that we could make in full, and that changes nobody's permissions.
@@ -120,15 +157,21 @@ fn verdict(report: &Report, style: &Style) -> String {
 fn details(entry: &Entry, style: &Style) -> String {
     let place = tables::linked(&entry.location.to_string(), entry, style);
     let mut out = format!("**{}** at {place}: {}\n\n", entry.rule, prose(&entry.message));
-    out.extend(entry.reproduce.iter().map(|command| block("sh", command) + "\n"));
+    out.extend(
+        entry
+            .reproduce
+            .iter()
+            .map(|command| block("sh", &textwrap::dedent(&layout::continued(command, BLOCK_WIDTH))) + "\n"),
+    );
     out += &format!("Fix: {}\n\n", prose(&entry.fix.advice));
     if entry.fix.yaml.is_empty() { out } else { out + &block("yaml", &entry.fix.yaml) + "\n" }
 }
 
 /// All of an account's gains and losses, where its row has only the first.
 fn whole_list(change: &AccountChange) -> Option<String> {
-    let is_cut = change.phrases().iter().any(|phrases| phrases.len() > tables::PHRASES_PER_CELL);
-    is_cut.then(|| format!("{}:\n\n{}\n", code(&change.account), block("diff", &change.signed_lines())))
+    let list = || change.lines.iter().map(|line| format!("- {}\n", tables::signed(line))).join("");
+    (change.lines.len() > tables::LINES_PER_CELL)
+        .then(|| format!("{}:\n\n{}\n", tables::subject(&change.account), list()))
 }
 
 fn blind_spots(report: &Report) -> impl Iterator<Item = String> {

@@ -95,7 +95,7 @@ impl Picture {
 }
 
 fn fold(line: &str) -> Vec<String> {
-    crate::report::table::wrap(line, "", "    ", LINE_WIDTH).lines().map(str::to_owned).collect()
+    crate::report::layout::wrap(line, "", "    ", LINE_WIDTH).lines().map(str::to_owned).collect()
 }
 
 fn title(thing: &Thing) -> String {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{Caption, Picture, Stroke, Thing};
-use crate::report::table;
+use crate::report::layout;
 use crate::text;
 
 const LABEL_WIDTH: u16 = 24;
@@ -26,7 +26,7 @@ fn ids(picture: &Picture) -> BTreeMap<&Thing, String> {
 }
 
 fn label_lines(label: &str) -> Vec<String> {
-    table::wrap(label, "", "", LABEL_WIDTH).lines().map(str::to_owned).collect()
+    layout::wrap(label, "", "", LABEL_WIDTH).lines().map(str::to_owned).collect()
 }
 
 fn marked_up(caption: &Caption, escape: impl Fn(&String) -> String) -> Vec<String> {

@@ -25,7 +25,8 @@ pub(super) fn of(finding: &Finding, moves: &[Move], end: &Place, gain: Option<&P
     let is_uncertain = finding.mitigations.contains(&Mitigation::UncertainRoute);
     let label = format!("{} {goal}", if is_uncertain { "may" } else { "can" });
     let wording =
-        Wording::new(label, format!("Whoever has {} can {goal}{}.", finding.subject, gain.unwrap_or_default()))
+        Wording::new(label.clone(), format!("Whoever has {} can {goal}{}.", finding.subject, gain.unwrap_or_default()))
+            .with_effect(label)
             .and_any(moves.iter().map(|it| sentence(it, catalog)))
             .and_any(finding.needed_by().map(|asker| format!("The first step's grant is needed, by {asker}.")));
     match (end, finding.needed_by()) {

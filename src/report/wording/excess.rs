@@ -15,7 +15,10 @@ use crate::text;
 
 pub(super) fn of(detail: &Excess, finding: &Finding, analysis: &ReleaseAnalysis) -> Wording {
     let (subject, id) = (&finding.subject, object_names(finding).0);
-    let held = |wording| with_holders(wording, finding, analysis).and_any(source::use_of(finding, analysis));
+    let held = |wording: Wording| {
+        let wording = Wording { effect: effect(detail, finding), ..wording };
+        with_holders(wording, finding, analysis).and_any(source::use_of(finding, analysis))
+    };
     match detail {
         Excess::Everything => held(everything(finding, None)),
         Excess::BuiltInRole(name) => held(everything(finding, Some(name))),
@@ -60,6 +63,21 @@ pub(super) fn of(detail: &Excess, finding: &Finding, analysis: &ReleaseAnalysis)
             with_narrowing(unneeded(finding, unused, wider, enough, *variants), finding, analysis, grant, enough)
         }
     }
+}
+
+fn effect(detail: &Excess, finding: &Finding) -> Option<String> {
+    let risk = match detail {
+        Excess::BuiltInRole(name) if matches!(&**name, "admin" | "edit") => {
+            return Some("can read Secrets and run pods".to_owned());
+        }
+        Excess::Everything | Excess::BuiltInRole(_) => {
+            return Some(format!("can do anything {}", permissions::reach(&finding.permissions)));
+        }
+        Excess::Wildcard { risks, .. } => risks.first()?,
+        Excess::Risk(risk) => risk,
+        _ => return None,
+    };
+    Some(format!("can {}", risk.lets))
 }
 
 fn aggregate_name(subject: &Subject) -> &str {

@@ -34,7 +34,17 @@ pub fn of_merged(merged: &Merged, survey: &Survey, analysis: &ReleaseAnalysis) -
         wording = wording.advising("Nothing needs to change if the program does without it under these values.");
     }
     let reasons = lead.adjustments().iter().filter_map(|it| explanation(&it.reason, merged.key.rule));
-    wording.and_any(reasons).and_any(lacked_elsewhere(merged)).and_any(opt_in(merged, survey))
+    let removal = merged.removed_by.iter().map(|values| format!("Setting {} removes it.", values.summary()));
+    let wording = wording.and_any(reasons).and_any(lacked_elsewhere(merged)).and_any(needed_elsewhere(merged, survey));
+    wording.and_any(opt_in(merged, survey)).and_any(removal)
+}
+
+/// Why a grant that the first variant needs is not rated as needed.
+fn needed_elsewhere(merged: &Merged, survey: &Survey) -> Option<String> {
+    let in_first = merged.others.iter().filter(|it| it.key == merged.key && Some(&it.run) == merged.runs.first());
+    let asker = in_first.filter(|it| it.run != merged.lead().run).find_map(|it| it.finding.needed_by())?;
+    let variant = &survey.runs[merged.lead().run].variant.name;
+    Some(format!("It is needed by {asker}, but not under `{variant}`, which grants it all the same."))
 }
 
 fn other_objects(merged: &Merged) -> Option<String> {

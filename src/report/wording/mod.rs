@@ -50,6 +50,8 @@ impl Fix {
 pub struct Wording {
     /// A few words for a row that stands under the finding's subject.
     pub label: String,
+    /// What a grant lets its subject do, for the heading above its rows: "can read Secrets".
+    pub effect: Option<String>,
     /// One sentence that makes sense alone.
     pub headline: String,
     /// The sentences that follow it.
@@ -60,7 +62,7 @@ pub struct Wording {
 
 impl Wording {
     fn new(label: impl Into<String>, headline: impl Into<String>) -> Self {
-        Self { label: label.into(), headline: headline.into(), more: Vec::new(), fix: Fix::default() }
+        Self { label: label.into(), effect: None, headline: headline.into(), more: Vec::new(), fix: Fix::default() }
     }
 
     fn and(self, sentence: impl Into<String>) -> Self {
@@ -70,6 +72,10 @@ impl Wording {
     fn and_any(mut self, sentences: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.more.extend(sentences.into_iter().map(Into::into));
         self
+    }
+
+    fn with_effect(self, effect: impl Into<String>) -> Self {
+        Self { effect: Some(effect.into()), ..self }
     }
 
     fn advising(self, advice: impl Into<String>) -> Self {

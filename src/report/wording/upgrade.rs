@@ -65,7 +65,10 @@ fn blocked(finding: &Finding, change: &Change, first: &Need, lost_with: Option<&
     let goes_without_saying = first.purpose == Purpose::Apply || first.matching == Matching::Holding;
     let purpose = if goes_without_saying { String::new() } else { format!("; it asks {}", first.purpose) };
     Wording::new(
-        format!("cannot {action}, for want of {}", permissions::in_brief(&finding.permissions)),
+        format!(
+            "cannot {action}: Helm stops{}",
+            first.object.as_ref().map(|id| format!(" at {}", brief(id))).unwrap_or_default()
+        ),
         format!("{} cannot {action}: {reason}.", finding.subject),
     )
     .and(format!("`{}` {ending}{about}{purpose}.", first.asker))
