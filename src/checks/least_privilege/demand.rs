@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use crate::analysis::{Identity, ReleaseAnalysis};
-use crate::manifest::{Catalog, Known};
+use crate::manifest::Catalog;
 use crate::needs::{Matching, Need};
 use crate::rbac::{self, Grant, Permission};
 

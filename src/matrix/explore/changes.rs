@@ -56,10 +56,15 @@ impl Change {
         let touched = model.sites_of(knob).iter().filter(|index| model.turns_on_knob(site(index), &row, knob));
         let touched = touched.copied().sorted_by_key(|index| Reverse(site(index).reach)).collect_vec();
         let workloads = touched.iter().map(site).filter(|site| site.reach == Reach::Workload);
+        // Whatever its name says, a value that turns a grant on is tried beside the others that do.
+        let adds_grants = touched
+            .iter()
+            .map(site)
+            .any(|site| site.reach == Reach::Grants && model.is_live(site, &row) && !model.is_live(site, &Row::new()));
         let sort = match workloads.map(|site| model.is_live(site, &row)).all_equal_value() {
-            _ if hands_over(&row) => Sort::HandsOver,
+            _ if hands_over(&row) && !adds_grants => Sort::HandsOver,
             _ if model.has_placeholder(&row) => Sort::Fills,
-            _ if model.is_probe(&row) => Sort::Probes,
+            _ if model.has_made_up_value(&row) => Sort::Probes,
             _ if row.iter().any(|(knob, state)| changes_cluster(knob, state)) => Sort::ChangesCluster,
             Ok(false) => Sort::RemovesWorkload,
             _ => Sort::Adds,

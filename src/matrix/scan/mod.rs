@@ -51,6 +51,7 @@ pub struct Scan {
 }
 
 impl Scan {
+    #[cfg(any(test, fuzzing))]
     pub fn of(chart: &Chart, base: &Values, release: &str, namespace: &str) -> Self {
         Self::watching(chart, base, release, namespace, Watch::default())
     }

@@ -5,7 +5,7 @@ use itertools::{Itertools, iproduct};
 use super::{Review, RuleMistake, narrowed};
 use crate::finding::Severity;
 use crate::finding::detail::Mistake;
-use crate::manifest::{Known, Mark};
+use crate::manifest::Mark;
 use crate::rbac::{Permission, RoleRule, Rule};
 
 pub(super) fn mistakes<'a>(review: &Review<'a>) -> Vec<(&'a RoleRule, RuleMistake)> {
