@@ -156,7 +156,8 @@ escalation-path:
 unused-grant:
   summary: a rule grants more than any variant needs
   explanation: >-
-    Only an account whose needs are `complete` is judged. A rule is reported for the permissions that no variant uses,
+    An account whose Go source has no gap is judged by whole resources. Else only one whose needs are `complete` is: a
+    rule is reported for the permissions that no variant uses,
     and for those that are wider than their use: a wildcard, cluster-wide where a namespace would do, or any name where
     one would do. Optional requests count as used, and so do create and delete on the kinds that a self-upgrading
     account manages. The finding is `medium` where the fix takes a dangerous grant away.

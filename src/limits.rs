@@ -65,6 +65,8 @@ pub const GO_RECOVERY_STEPS: usize = 50_000;
 /// Calls, blocks and expressions in progress at once. A deeper call is followed later, without its results.
 pub const GO_CALL_DEPTH: usize = 1_000;
 pub const GO_STACK_BYTES: usize = 64 * MIB;
+/// Each has a stack of that size.
+pub const GO_THREADS: usize = 8;
 /// Different argument lists that one Go function is followed with. Further ones are pooled.
 pub const GO_CONTEXTS: usize = 48;
 /// Expressions in one pass over a program. After that all calls are pooled, which is a gap.

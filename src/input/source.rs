@@ -103,7 +103,9 @@ impl Sources {
         let mut opened = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let source = match opened.get(&folder.path) {
             Some(source) => source.clone(),
-            None => Arc::new(GoSource::open(&folder.path, Path::new(&text::display_path(&folder.path)))?),
+            None => Arc::new(
+                GoSource::open(&folder.path, Path::new(&text::display_path(&folder.path))).map_err(with_ways_out)?,
+            ),
         };
         opened.insert(folder.path.clone(), source.clone());
         if !source.has_program() {
@@ -119,4 +121,9 @@ impl Sources {
         }
         Ok(Some(ChartSource { source, overrides, is_named: folder.is_named, chart_name: String::new() }))
     }
+}
+
+/// The user may not know that the chart's repository is read at all.
+fn with_ways_out(failure: Failure) -> Failure {
+    Failure::new(failure.message, "name the application's own folder with --source, or pass --no-source")
 }

@@ -24,6 +24,7 @@ impl Report {
     pub fn of(job: &Job, audit: &Audit) -> Self {
         let mut report = Self::outline(job, &audit.survey);
         audit.findings.iter().for_each(|merged| report.add(job, &audit.survey, merged, None));
+        report.notes.extend(super::wording::matched_programs(&report.accounts));
         report.notes.extend(left_to_user(audit));
         report.without_baseline.extend(job.triage.baseline.is_none().then(|| job.target.label.clone()));
         report

@@ -73,6 +73,7 @@ fn needs_and_suggest_show_the_call_sites() {
     let site = format!("main.go:{}", main.lines().count() - 1);
     assert!(printed("needs chart").contains(&site));
 
+    assert!(printed("audit chart").contains("default/widget runs ./"));
     let suggestion = printed("suggest chart --account default/widget");
     assert!(suggestion.contains(&site) && !suggestion.contains("services"), "{suggestion}");
 }

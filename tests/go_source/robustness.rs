@@ -63,3 +63,26 @@ fn tests_and_files_for_other_systems_are_left_out() {
     assert_eq!(required(&listing(&files)[0]), "list nodes");
     assert_eq!(beside(other).0, "list nodes, list pods");
 }
+
+#[test]
+fn seeded_edits_of_real_code_never_crash() {
+    let original = include_str!("../../charts-under-test/labeler/main.go").replace("func main", "func init");
+    let generics = "type S[T any] struct{ f func(T) T; *S[T] }\nfunc (s S[T]) m(a ...T) (r T) { return s.f(a[0]) }\n\
+                    func init() { switch x := any(S[int]{}).(type) { case S[int]: x.m(); default: for range x {} } }";
+    let source = original + generics;
+    let words = source.split_inclusive([' ', '\n', '(', ')', '.', '{', '[']).collect_vec();
+    let mut random = fastrand::Rng::with_seed(13);
+    let mut files = vec![("all.yaml".to_owned(), manifests("", ""))];
+    let mut imports = String::new();
+    for number in 0..300 {
+        let mut edited = words.clone();
+        for _ in 0..random.usize(1..6) {
+            edited[random.usize(..words.len())] = if random.bool() { "" } else { words[random.usize(..words.len())] };
+        }
+        files.push((format!("p{number}/p.go"), edited.concat().replace("package main", "package p")));
+        imports += &format!("import _ \"example.com/widget-operator/p{number}\"\n");
+    }
+    files.push(("main.go".to_owned(), program(&imports, LIST)));
+    let accounts = listing(&files.iter().map(|(path, text)| (&**path, &**text)).collect_vec());
+    assert!(required(&accounts[0]).contains("patch persistentvolumeclaims"));
+}

@@ -102,7 +102,7 @@ impl GoSource {
         let tree = Tree::open(folder, shown)?;
         let folders = tree.main_folders()?;
         Failure::past(limits::GO_MAINS, folders.len(), "main packages in the Go source")?;
-        let mains = build_files::mains(&tree, &folders)?;
+        let mains = if folders.is_empty() { Vec::new() } else { build_files::mains(&tree, &folders)? };
         Ok(Self { tree, mains, behaviours: folders.into_iter().map(|folder| (folder, OnceLock::new())).collect() })
     }
 
@@ -129,7 +129,10 @@ impl GoSource {
 
     /// Works on threads of its own: it needs deep stacks, and the callers' threads may all be waiting for it.
     fn read(&self, folder: &str) -> Result<Behaviour> {
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::GO_STACK_BYTES).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(rayon::current_num_threads().min(limits::GO_THREADS))
+            .stack_size(limits::GO_STACK_BYTES)
+            .build();
         let pool = pool.map_err(Failure::wrap("cannot start a thread", "free some memory, or pass --no-source"))?;
         let follow = || {
             let packages = self.tree.packages_from(folder)?;

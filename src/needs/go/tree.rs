@@ -69,6 +69,10 @@ pub fn source_files(root: &Path) -> Result<Vec<String>> {
     // What we may not read, the compiler could not read either.
     let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_entered).flatten();
     for (count, entry) in entries.enumerate() {
+        // A huge repository that shows no sign of Go is no reason to refuse its charts.
+        if count == limits::GO_TREE_ENTRIES && !files.iter().any(|path: &String| path.ends_with("go.mod")) {
+            break;
+        }
         Failure::past(limits::GO_TREE_ENTRIES, count, "files in the Go source's folder")?;
         let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
         let path = below.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");

@@ -22,6 +22,7 @@ mod wiring;
 
 pub use escalation::first_step;
 pub use merged::of_merged;
+pub use source::matched_programs;
 
 use crate::analysis::ReleaseAnalysis;
 use crate::finding::{Detail, Finding, Mitigation, RuleId};

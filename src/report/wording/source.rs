@@ -11,6 +11,7 @@ use crate::finding::{Cause, Finding, RuleId};
 use crate::needs::go::UNKNOWN_GROUP;
 use crate::needs::{Need, Refusal};
 use crate::rbac::{self, Permission};
+use crate::report::AccountEntry;
 use crate::text;
 
 pub(super) fn is_missing_call(finding: &Finding) -> bool {
@@ -73,4 +74,13 @@ pub(super) fn uncalled(finding: &Finding) -> Wording {
         format!("{} has a rule for {resources}, but no call was found in the Go source.", finding.subject),
     )
     .advising("Take them out of the rule, unless a library or another user of the account needs them.")
+}
+
+/// A wrong match would make every finding on the account wrong, so the report shows each.
+pub fn matched_programs(accounts: &[AccountEntry]) -> Option<String> {
+    let clause = |entry: &AccountEntry| {
+        format!("{} runs {}", entry.account, text::and_list(entry.programs.iter().map(|it| it.command()).unique()))
+    };
+    let clauses = accounts.iter().filter(|entry| !entry.programs.is_empty()).map(clause).join("; ");
+    (!clauses.is_empty()).then(|| format!("Read from Go source: {clauses}"))
 }
