@@ -57,7 +57,7 @@ impl<'a> Start<'a> {
 
     pub fn scan(&self, watch: Watch) -> Scan {
         let renderer = self.renderer;
-        Scan::watching(
+        Scan::of(
             &renderer.chart,
             &self.values,
             &renderer.options.release,

@@ -51,12 +51,7 @@ pub struct Scan {
 }
 
 impl Scan {
-    #[cfg(any(test, fuzzing))]
-    pub fn of(chart: &Chart, base: &Values, release: &str, namespace: &str) -> Self {
-        Self::watching(chart, base, release, namespace, Watch::default())
-    }
-
-    pub fn watching(chart: &Chart, base: &Values, release: &str, namespace: &str, watch: Watch) -> Self {
+    pub fn of(chart: &Chart, base: &Values, release: &str, namespace: &str, watch: Watch) -> Self {
         let sources =
             chart.units.iter().flat_map(|unit| chart.templates(unit).into_iter().map(move |file| (unit, file)));
         let sources = sources.collect_vec();
