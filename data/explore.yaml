@@ -50,6 +50,10 @@ placeholders:
   # A whole object, in a list such as `extraObjects`.
   objects: {apiVersion: v1, kind: ConfigMap, metadata: {name: example}}
 
+# Text for a value whose form a schema or a template checks. The first that fits is taken.
+fillers: [example, "1", 1s, 1m, 1Mi, 1%, "https://example.invalid", example.invalid, "example.invalid:443", /example,
+          example/example, example=example, 1.0.0, v1.0.0, 192.0.2.1, 192.0.2.0/24, "0 0 * * *", Example, EXAMPLE]
+
 # `audit` tries no Kubernetes version below 1.N. `diff` does, to reach a changed line.
 oldestExploredMinor: 16
 # Below 1.N today's images may not run at all, so only excess is reported there.

@@ -69,7 +69,7 @@ fn scan_template(input: &[u8]) {
     };
     let chart = Chart::load(folder.path(), "fuzz", &Default::default()).expect("the chart loads");
     let renderer = Renderer::new(Helm::from_environment(Duration::ZERO), chart, options).expect("a scratch folder");
-    Scan::of(&renderer.chart, &renderer.values(&Overlay::default()), "demo", "apps");
+    Scan::of(&renderer.chart, &renderer.values(&Overlay::default()), "demo", "apps", Default::default());
 }
 
 /// The shell, and the kubectl, Helm and HTTP models that its calls lead to.

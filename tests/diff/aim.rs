@@ -53,6 +53,21 @@ fn a_new_rule_is_shown_with_the_values_that_reach_it_and_no_others() {
 }
 
 #[test]
+fn a_value_gets_the_form_that_the_schema_or_a_template_demands() {
+    const SCHEMA: &str = "app/values.schema.json";
+    let check = r#"{{ if and .Values.a (not (regexMatch "^[0-9]+m$" .Values.a)) }}{{ fail "no" }}{{ end }}"#;
+    let cases = [
+        ("a: ''", (SCHEMA, r#"{"properties": {"a": {"type": "string", "pattern": "^([0-9]+s)?$"}}}"#), "a=1s"),
+        ("a: ~", (SCHEMA, r#"{"properties": {"a": {"type": ["integer", "null"], "minimum": 1024}}}"#), "a=1024"),
+        ("a: ''", ("app/templates/check.yaml", check), "a=1m"),
+    ];
+    for (values, demand, expected) in cases {
+        let (_, report) = diff_of(&[(VALUES, values), demand, (RBAC, &bound(""))], &[(RBAC, &nodes_if(".Values.a"))]);
+        assert_eq!(when(&report), [expected], "{demand:?}");
+    }
+}
+
+#[test]
 fn a_changed_condition_has_its_values_varied_together() {
     let values = "{scoped: false, provider: {enabled: false, watch: ''}, other: false}";
     let with = |condition: &str| {

@@ -183,7 +183,7 @@ impl<'a> Axes<'a> {
             return with_made_up(states, make_up(MADE_UP_NAME).into());
         }
         // Some features are on once they are told what to work on, as a backup is given its bucket.
-        let is_gate = is_tested && uses.guards_own_objects && !hints.has_pattern(path);
+        let is_gate = is_tested && uses.guards_own_objects;
         if states.is_empty() && is_gate && *now == json!("") && !is_in_list {
             return Axis::of(vec![self.shapes.filler(path)]);
         }
@@ -226,7 +226,7 @@ impl<'a> Axes<'a> {
             match test {
                 Test::Equals(literal) if !literal.is_null() && !now.is_array() => scalars.push(literal.clone()),
                 Test::Above(bound) => scalars.push(bound.saturating_add((!test.passes(now)).into()).into()),
-                Test::Truthy if *now == json!(0) => scalars.push(1.into()),
+                Test::Truthy if *now == json!(0) => scalars.push(self.hints().least_number(path).into()),
                 Test::Has(item) if !item.is_null() => items.push(item.clone()),
                 Test::Matches(pattern) if uses.guards_own_objects && !test.passes(now) && !now.is_array() => {
                     scalars.push(pattern.sample.as_str().into());

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::axes::{Axes, MADE_UP_RELEASE_NAMESPACE};
 use super::shapes::FILLER;
-use crate::matrix::scan::{Knob, Test};
+use crate::matrix::scan::{FACTS, Knob, Test};
 use crate::render::{ValuePath, Values};
 
 impl Axes<'_> {
@@ -25,6 +25,7 @@ impl Axes<'_> {
         if must {
             found.extend(self.suggested_by(knob, test));
             found.extend(self.last_resorts(knob));
+            found.extend(self.well_formed(knob));
         }
         found.into_iter().filter(|state| state != now).unique().collect()
     }
@@ -52,6 +53,13 @@ impl Axes<'_> {
             }
             Test::Truthy | Test::Unset | Test::Opaque(_) => Vec::new(),
         }
+    }
+
+    /// Text that fits each pattern which a template matches the value against, often to `fail` otherwise.
+    fn well_formed(&self, knob: &Knob) -> Vec<Value> {
+        let tests = self.by_knob.get(knob).into_iter().flat_map(|axis| &axis.tests);
+        let fitting = |test: &Test| FACTS.fillers.iter().map(|text| json!(text)).find(|text| test.passes(text));
+        tests.filter(|test| matches!(test, Test::Matches(_))).filter_map(fitting).collect()
     }
 
     /// Something for what is empty, and nothing or something else for what is not.

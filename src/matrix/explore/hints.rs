@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use regex::Regex;
 use serde_json::Value;
 
 use super::comments::Comments;
@@ -86,8 +87,19 @@ impl Hints {
         stated.into_iter().find(|value| Values::is_truthy(value))
     }
 
-    pub fn has_pattern(&self, path: &ValuePath) -> bool {
-        self.schemas(path, false).iter().any(|schema| schema.get("pattern").is_some())
+    /// Whether the text has the form that the schema asks for. Of several patterns, one is enough.
+    pub fn fits(&self, path: &ValuePath, text: &str) -> bool {
+        let schemas = self.schemas(path, false);
+        let mut patterns = schemas.iter().filter_map(|schema| Regex::new(schema.text("/pattern")?).ok()).peekable();
+        patterns.peek().is_none() || patterns.any(|pattern| pattern.is_match(text))
+    }
+
+    /// The least whole number above 0 that the schema allows.
+    pub fn least_number(&self, path: &ValuePath) -> u64 {
+        let bounds = |schema: &Value| {
+            [schema["minimum"].as_u64(), schema["exclusiveMinimum"].as_u64().map(|n| n.saturating_add(1))]
+        };
+        self.schemas(path, false).into_iter().flat_map(bounds).flatten().fold(1, u64::max)
     }
 
     pub fn is_url(&self, path: &ValuePath) -> bool {

@@ -94,7 +94,9 @@ impl<'a> Shapes<'a> {
     }
 
     pub fn filler(&self, path: &ValuePath) -> Value {
-        if self.hints.is_url(path) { URL_FILLER } else { FILLER }.into()
+        let usual = if self.hints.is_url(path) { URL_FILLER } else { FILLER };
+        let mut all = [usual].into_iter().chain(FACTS.fillers.iter().map(String::as_str));
+        all.find(|text| self.hints.fits(path, text)).unwrap_or(usual).into()
     }
 
     /// Something that is not empty, and that the templates and the schema are likely to accept.
@@ -152,7 +154,7 @@ impl<'a> Shapes<'a> {
             Some(known) => known,
             None if self.slots(path).contains(&Slot::Kind) => "ClusterRole".into(),
             None if now.is_number() || ["integer", "number"].iter().any(|name| self.hints.is_typed(path, name)) => {
-                1.into()
+                self.hints.least_number(path).into()
             }
             None if now.is_string() || self.hints.is_typed(path, "string") => self.filler(path),
             None if is_only_tested || self.hints.is_typed(path, "boolean") => true.into(),

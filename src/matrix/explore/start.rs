@@ -57,13 +57,7 @@ impl<'a> Start<'a> {
 
     pub fn scan(&self, watch: Watch) -> Scan {
         let renderer = self.renderer;
-        Scan::of(
-            &renderer.chart,
-            &self.values,
-            &renderer.options.release,
-            renderer.namespace(&self.overlay),
-            watch,
-        )
+        Scan::of(&renderer.chart, &self.values, &renderer.options.release, renderer.namespace(&self.overlay), watch)
     }
 
     pub fn passes(&self, atom: &Atom) -> bool {

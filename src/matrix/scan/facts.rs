@@ -30,6 +30,7 @@ pub struct Facts {
     pub grant_text_pattern: String,
     pub client_pattern: String,
     pub placeholders: HashMap<String, Value>,
+    pub fillers: Vec<String>,
     pub oldest_explored_minor: u64,
     pub oldest_plausible_minor: u64,
 }
