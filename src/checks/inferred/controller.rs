@@ -72,8 +72,11 @@ impl<'a> Controller<'a> {
 
     /// None if better evidence speaks of each of the resources already.
     pub fn finding(&self, sign: Sign, location: Location, lacked: Vec<Permission>) -> Option<Finding> {
+        // Source cannot tell a mode that needs a call from one that does not, and a comparison of modes can.
+        let compares_modes = matches!(sign, Sign::ConfinedBy(_) | Sign::CrdReadInOtherMode);
         let is_known = |lacked: &Permission| {
-            let mut known = self.identity.needs().map(|need| &need.permission);
+            let better = self.identity.needs().filter(|need| !compares_modes || need.source_strength().is_none());
+            let mut known = better.map(|need| &need.permission);
             known.any(|it| {
                 (&it.api_group, &it.resource) == (&lacked.api_group, &lacked.resource)
                     && (it.namespace.is_none() || it.namespace == lacked.namespace)
