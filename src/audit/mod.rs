@@ -172,8 +172,8 @@ impl Job {
     pub fn audit(&self) -> Result<Audit> {
         self.target.screen.start();
         let audit = self.audit_once()?;
-        let leads = audit.findings.iter().map(|merged| merged.lead().run);
-        if self.target.confirm(audit.witnesses(leads))? { Ok(audit) } else { self.audit_once() }
+        let witnesses = audit.witnesses(|overlay| !self.target.is_screened(overlay));
+        if self.target.confirm(witnesses)? { Ok(audit) } else { self.audit_once() }
     }
 
     fn audit_once(&self) -> Result<Audit> {

@@ -1,6 +1,6 @@
 //! The variants that a report rests on. Where a screen gave them, Helm must give the same.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use itertools::Itertools;
 
@@ -9,29 +9,43 @@ use crate::manifest::Location;
 use crate::render::Overlay;
 use crate::survey::Run;
 
+/// What a report says of some variant.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Claim {
+    /// By its index.
+    Finding(usize),
+    Rendered(Location),
+}
+
 impl Audit {
-    /// The `quoted` runs, and enough others to reach each template and rule that counts as rendered.
-    pub fn witnesses(&self, quoted: impl IntoIterator<Item = usize>) -> Vec<&Overlay> {
+    /// Few variants that between them show each finding, and each template and rule that counts as rendered.
+    /// `is_real` tells those that Helm has rendered alone already.
+    pub(super) fn witnesses(&self, is_real: impl Fn(&Overlay) -> bool) -> Vec<&Overlay> {
         let runs = &self.survey.runs;
-        let mut chosen: BTreeSet<usize> = runs.iter().positions(|run| !run.variant.provenance.is_explored()).collect();
-        chosen.extend(quoted);
-        let reached = runs.iter().map(lines_reached).collect_vec();
-        let mut open: HashSet<&Location> = reached.iter().flatten().collect();
-        open.retain(|line| !chosen.iter().any(|run| reached[*run].contains(line)));
-        while !open.is_empty() {
-            let gain = |run: &usize| open.iter().filter(|line| reached[*run].contains(line)).count();
-            let Some(best) = (0..runs.len()).max_by_key(gain) else { break };
-            open.retain(|line| !reached[best].contains(line));
-            chosen.insert(best);
+        let mut claims: Vec<HashSet<Claim>> =
+            runs.iter().map(|run| lines_reached(run).map(Claim::Rendered).collect()).collect();
+        for (index, merged) in self.findings.iter().enumerate() {
+            for run in merged.shown.iter().map(|occurrence| occurrence.run) {
+                claims[run].insert(Claim::Finding(index));
+            }
         }
-        chosen.into_iter().filter_map(|run| Some(&runs.get(run)?.variant.overlay)).collect()
+        let mut open: HashSet<&Claim> = claims.iter().flatten().collect();
+        for run in runs.iter().positions(|run| is_real(&run.variant.overlay)) {
+            open.retain(|claim| !claims[run].contains(claim));
+        }
+        let mut chosen = Vec::new();
+        while !open.is_empty() {
+            let gain = |run: &usize| open.iter().filter(|claim| claims[*run].contains(claim)).count();
+            let Some(best) = (0..runs.len()).max_by_key(gain) else { break };
+            open.retain(|claim| !claims[best].contains(claim));
+            chosen.push(&runs[best].variant.overlay);
+        }
+        chosen
     }
 }
 
-fn lines_reached(run: &Run) -> HashSet<Location> {
+fn lines_reached(run: &Run) -> impl Iterator<Item = Location> {
     let objects = run.analysis().into_iter().flat_map(|analysis| &analysis.release.objects);
     let origins = objects.map(|object| &object.document.origin);
-    origins
-        .flat_map(|origin| origin.marks().iter().map(|mark| mark.file.at(mark.line)).chain([origin.start()]))
-        .collect()
+    origins.flat_map(|origin| origin.marks().iter().map(|mark| mark.file.at(mark.line)).chain([origin.start()]))
 }

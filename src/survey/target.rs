@@ -88,6 +88,10 @@ impl Target {
         self.screen.add(renderer, new);
     }
 
+    pub fn is_screened(&self, overlay: &Overlay) -> bool {
+        self.renderer().is_some_and(|renderer| self.screen.get(&renderer.options.user.remainder_of(overlay)).is_some())
+    }
+
     /// Whether real renders bear the screen out for these overlays. If not, all that it gave is forgotten.
     pub fn confirm(&self, overlays: Vec<&Overlay>) -> Result<bool> {
         let Some(renderer) = self.renderer() else { return Ok(true) };

@@ -97,7 +97,8 @@ impl Search<'_, '_> {
             let kept = units.iter().enumerate().filter(|(at, _)| !gap.contains(at));
             union(kept.map(|(_, unit)| *unit).chain([&core]))
         });
-        let one_less = row.keys().map(|dropped| without(row, dropped));
+        let needed = self.needed(symptom, row);
+        let one_less = row.keys().sorted_by_key(|knob| needed.contains_key(knob)).map(|dropped| without(row, dropped));
         let (shared, clean) = self.evidence(symptom, row);
         let is_worth_a_render = |smaller: &Row| {
             smaller.len() < row.len()
@@ -108,7 +109,7 @@ impl Search<'_, '_> {
         };
         let near = within.filter(|change| change.sets_the_stage || is_near(change)).map(|change| &change.row);
         let near = union(near).map(|near| near.into_iter().filter(|(knob, _)| shared.contains_key(knob)).collect());
-        let guesses = [hunch, Some(&core), near.as_ref(), Some(&shared)];
+        let guesses = [hunch, Some(&core), Some(&needed), near.as_ref(), Some(&shared)];
         let guesses = guesses.into_iter().filter_map(|guess| union([&core, guess?]));
         let shortcuts = guesses.chain(cuts).filter(|smaller| !clean.iter().any(|clean| is_subset(smaller, clean)));
         // The rest of a clean row may have hidden the finding, so the last word on each setting needs more.
@@ -139,6 +140,16 @@ impl Search<'_, '_> {
             }
         }
         (shared, clean)
+    }
+
+    /// The settings of the row whose removal, from it or a larger one, has made the symptom go away.
+    fn needed(&self, symptom: &Symptom, row: &Row) -> Row {
+        let shows = |row: &Row| Some(self.tried.get(row)?.as_ref().ok()?.contains(symptom));
+        let larger =
+            self.tried.keys().filter(|other| is_subset(row, other) && shows(other) == Some(true)).collect_vec();
+        let mut needed = row.clone();
+        needed.retain(|knob, _| larger.iter().any(|other| shows(&without(other, knob)) == Some(false)));
+        needed
     }
 
     /// The settings without which the finding's line would not render, or the chart would fail.
