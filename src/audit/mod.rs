@@ -172,7 +172,8 @@ impl Job {
     pub fn audit(&self) -> Result<Audit> {
         self.target.screen.start();
         let audit = self.audit_once()?;
-        let witnesses = audit.witnesses(|overlay| !self.target.is_screened(overlay));
+        let showing = audit.findings.iter().map(|merged| merged.shown.iter().map(|it| it.run).collect());
+        let witnesses = audit.witnesses(&self.target, showing);
         if self.target.confirm(witnesses)? { Ok(audit) } else { self.audit_once() }
     }
 

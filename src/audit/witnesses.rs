@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Audit;
 use crate::manifest::Location;
 use crate::render::Overlay;
-use crate::survey::Run;
+use crate::survey::{Run, Target};
 
 /// What a report says of some variant.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -19,18 +19,18 @@ enum Claim {
 
 impl Audit {
     /// Few variants that between them show each finding, and each template and rule that counts as rendered.
-    /// `is_real` tells those that Helm has rendered alone already.
-    pub(super) fn witnesses(&self, is_real: impl Fn(&Overlay) -> bool) -> Vec<&Overlay> {
+    /// `findings` has, for each finding, the runs of which any one will do.
+    pub fn witnesses(&self, target: &Target, findings: impl IntoIterator<Item = Vec<usize>>) -> Vec<&Overlay> {
         let runs = &self.survey.runs;
         let mut claims: Vec<HashSet<Claim>> =
             runs.iter().map(|run| lines_reached(run).map(Claim::Rendered).collect()).collect();
-        for (index, merged) in self.findings.iter().enumerate() {
-            for run in merged.shown.iter().map(|occurrence| occurrence.run) {
+        for (index, showing) in findings.into_iter().enumerate() {
+            for run in showing {
                 claims[run].insert(Claim::Finding(index));
             }
         }
         let mut open: HashSet<&Claim> = claims.iter().flatten().collect();
-        for run in runs.iter().positions(|run| is_real(&run.variant.overlay)) {
+        for run in runs.iter().positions(|run| !target.is_screened(&run.variant.overlay)) {
             open.retain(|claim| !claims[run].contains(claim));
         }
         let mut chosen = Vec::new();

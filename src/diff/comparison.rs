@@ -67,8 +67,8 @@ impl<'a> Comparison<'a> {
         let new = self.head.iter().flat_map(|head| &head.audit.findings).filter(|merged| merged.lead().is_new());
         let fixed = self.base.iter().flat_map(|base| self.fixed.iter().map(|index| &base.audit.findings[*index]));
         let leads = new.chain(fixed).map(|merged| merged.lead().run);
-        let quoted = leads.chain(self.access.iter().map(|change| change.runs[0])).collect_vec();
-        let confirm = |side: &Side| side.job.target.confirm(side.audit.witnesses(quoted.clone()));
+        let quoted = leads.chain(self.access.iter().map(|change| change.runs[0])).map(|run| vec![run]).collect_vec();
+        let confirm = |side: &Side| side.job.target.confirm(side.audit.witnesses(&side.job.target, quoted.clone()));
         self.head.iter().chain(&self.base).map(confirm).fold_ok(true, |all, one| all && one)
     }
 
