@@ -13,7 +13,7 @@ pub fn watch_kind(run: &HelmRun, object: &Object) -> Vec<Need> {
 pub fn until_ready(run: &HelmRun, object: &Object) -> Vec<Need> {
     let list = |group, resource, refusal| {
         let permission = Permission::new("list", group, resource).within(object.id.namespace.as_deref());
-        Need { refusal, ..run.need_for(object, permission, &format!("to wait for a {}", object.id.kind)) }
+        Need { refusal, ..run.need_for(object, permission, format!("to wait for a {}", object.id.kind)) }
     };
     let kind = if matches!(&*object.resource.group, "apps" | "") { object.id.kind.as_str() } else { "" };
     let get = || run.need_for(object, Permission::on("get", object), Purpose::Apply);
