@@ -1,7 +1,7 @@
 //! A Kubernetes object, with its resource, namespace and origin worked out.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -44,6 +44,8 @@ pub struct Object {
     pub document: Arc<Document>,
     /// The pointer to this object in its document, which is not empty for an item of a `List`.
     prefix: String,
+    /// Each need that is about this object asks for it.
+    location: OnceLock<Location>,
 }
 
 impl Object {
@@ -62,7 +64,15 @@ impl Object {
             // Helm sorts hooks from other objects before it opens a list.
             let hook =
                 Hook::of(if matches!(document.origin, Origin::Template { .. }) { &document.value } else { body });
-            Some(Arc::new(Self { id, resource, hook, owner, document: document.clone(), prefix }))
+            Some(Arc::new(Self {
+                id,
+                resource,
+                hook,
+                owner,
+                document: document.clone(),
+                prefix,
+                location: OnceLock::new(),
+            }))
         };
         bodies(&document.value).into_iter().filter_map(build).collect()
     }
@@ -90,8 +100,8 @@ impl Object {
 
     /// The line of this object's `kind`.
     pub fn location(&self) -> Location {
-        let exact = self.document.locate(&format!("{}/kind", self.prefix));
-        exact.unwrap_or_else(|| self.document.origin.start())
+        let exact = || self.document.locate(&format!("{}/kind", self.prefix));
+        self.location.get_or_init(|| exact().unwrap_or_else(|| self.document.origin.start())).clone()
     }
 
     /// The folder of the chart or subchart whose template this is.

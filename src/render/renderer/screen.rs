@@ -19,6 +19,8 @@ use crate::render::{Overlay, ValuePath, output};
 
 /// Fewer variants are as quick to render side by side.
 const FEWEST: usize = 3;
+/// So many variants take as long as Helm's start, so twice as many are quicker in two processes.
+const WORTH_A_PROCESS: usize = 4;
 
 /// A variant's place among those asked for, and the settings that are its own.
 type Member = (usize, Value);
@@ -36,7 +38,7 @@ impl Renderer {
             }
         }
         let batches = groups.iter().flat_map(|(shared, members)| {
-            let batches = members.len().div_ceil(BATCH).max(members.len().div_ceil(BATCH / 2).min(2));
+            let batches = members.len().div_ceil(BATCH).max((members.len() / WORTH_A_PROCESS).min(2));
             members.chunks(members.len().div_ceil(batches)).map(move |batch| (shared, batch))
         });
         let batches = batches.collect_vec().into_par_iter().with_max_len(1);
