@@ -86,7 +86,7 @@ methods:
   - {on: [resource-client], name: 'Create(WithEventNamespace\w*)?', verbs: [create]}
   - {on: [resource-client], name: Update, take: {subresource: 3}, verbs: [update]}
   - {on: [resource-client], name: Patch, take: {subresource: 5}, verbs: [patch]}
-  - {on: [resource-client], name: Apply, verbs: [patch]}
+  - {on: [resource-client], name: Apply, verbs: [patch], mayNeed: create}
   - {on: [resource-client], name: Delete, verbs: [delete]}
   - {on: [resource-client], name: DeleteCollection, verbs: [deletecollection]}
   - {on: [resource-client], name: 'Get(?<subresource>Scale|Log)s?', verbs: [get]}

@@ -10,6 +10,7 @@ types:
   - {package: sigs.k8s.io/controller-runtime/pkg/recorder, name: EventRecorder, returns: events-recorder}
 
 variables:
+  - {package: *client, name: Apply, returns: apply-patch}
   - package: sigs.k8s.io/controller-runtime/pkg/metrics/filters
     name: WithAuthenticationAndAuthorization
     idiom: delegatedAuth
@@ -59,7 +60,10 @@ methods:
   - {on: &clients [cached-client, direct-client, client], name: Watch, take: {list: 1}, verbs: [watch]}
   - {on: *clients, name: Create, take: {object: 1}, verbs: [create]}
   - {on: *clients, name: Update, take: {object: 1}, verbs: [update]}
-  - {on: *clients, name: 'Patch|Apply', take: {object: 1}, verbs: [patch]}
+  # A server-side apply creates an object that is not there.
+  - {on: *clients, name: Apply, take: {object: 1}, verbs: [patch], mayNeed: create}
+  - {on: *clients, name: Patch, given: {operand: 2, role: apply-patch}, take: {object: 1}, verbs: [patch], mayNeed: create}
+  - {on: *clients, name: Patch, take: {object: 1}, verbs: [patch]}
   - {on: *clients, name: Delete, take: {object: 1}, verbs: [delete]}
   - {on: *clients, name: DeleteAllOf, take: {object: 1}, verbs: [deletecollection]}
   - {on: *clients, name: Status, subresource: status, returns: subresource-client}

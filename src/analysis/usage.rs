@@ -78,7 +78,7 @@ impl Identity {
 
     /// The Go programs that were read for the account's containers.
     pub fn programs(&self) -> impl Iterator<Item = &MatchedProgram> {
-        self.usages.iter().flat_map(|usage| &usage.gaps).filter_map(|gap| gap.program.as_ref())
+        self.usages.iter().flat_map(|usage| &usage.gaps).filter_map(|gap| gap.program.as_deref())
     }
 
     /// What is unknown, beyond the fact that source never shows everything.

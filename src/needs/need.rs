@@ -186,7 +186,7 @@ pub struct Gap {
     pub opaque: bool,
     /// The program was read from its source, which never shows all that it does.
     #[serde(skip)]
-    pub program: Option<MatchedProgram>,
+    pub program: Option<Box<MatchedProgram>>,
 }
 
 impl Gap {
@@ -196,7 +196,7 @@ impl Gap {
 
     pub fn of_program(program: MatchedProgram, location: Location) -> Self {
         let reason = format!("{program}; source does not show what every library asks for");
-        Self { program: Some(program), ..Self::new(reason, location) }
+        Self { program: Some(Box::new(program)), ..Self::new(reason, location) }
     }
 
     pub fn opaque(reason: impl Into<String>, location: Location) -> Self {

@@ -85,3 +85,12 @@ fn a_variant_that_turns_the_call_off_does_not_undo_the_explanation() {
     let (_, report) = run(&operator(&main, &template, "pods: false"), "audit chart");
     assert_eq!(findings(&report, "risky-grant")[0]["adjustments"][0]["reason"], "needed");
 }
+
+#[test]
+fn a_server_side_apply_explains_a_grant_of_create() {
+    for (patch, is_explained) in [("client.Apply", true), ("client.Merge", false)] {
+        let report = audit(&format!("mgr.GetClient().Patch(ctx, &corev1.Pod{{}}, {patch})"), &rule("create", "pods"));
+        assert_eq!(only(&report, "risky-grant").1.contains("main.go:"), is_explained, "{patch}");
+        assert_eq!(rated(&report, "missing-permission"), ["medium: patch pods"]);
+    }
+}

@@ -185,3 +185,9 @@ fn a_call_whose_kind_is_chosen_at_run_time_is_a_gap_with_its_line() {
     let gap = items(&accounts[0]["gaps"]).iter().find(|gap| text(&gap["reason"]).contains("`Create`")).expect("a gap");
     assert_eq!(gap["location"]["line"], main.lines().count() - 1);
 }
+
+#[test]
+fn a_client_of_unknown_origin_counts_only_for_a_kind_that_is_known() {
+    let body = "lost().Create(ctx, &corev1.Pod{})\nlost().Create(ctx, &pb.CreateThingRequest{})";
+    assert_eq!(needs_of(&program("import pb \"example.org/things/api/v1\"", body), ""), "create pods");
+}

@@ -46,10 +46,16 @@ fn of_grant(
     }
     let is_uncalled = |it: &Permission| {
         let is_request = REQUEST_VERBS.contains(&&*it.verb) && !it.is_url && !it.resource.contains('*');
-        is_request && !touched.contains(it.plural()) && !grants_nothing(it, &analysis.release.catalog)
+        // A program asks the kubelet for these over plain HTTP.
+        let is_for_kubelet = it.resource.starts_with("nodes/") && it.resource != "nodes/status";
+        is_request
+            && !is_for_kubelet
+            && !touched.contains(it.plural())
+            && !grants_nothing(it, &analysis.release.catalog)
     };
     let uncalled = grant.permissions().filter(is_uncalled).collect_vec();
-    let kinds = uncalled.iter().map(|it| RequestKind::of(it, Some(&identity.account), &analysis.release.namespace));
+    // It is one finding wherever the values put the role.
+    let kinds = uncalled.iter().map(|it| RequestKind::of(&it.clone().within(None), None, ""));
     let cause = Cause::Requests(kinds.collect());
     let finding = Finding::rated(RuleId::UnusedGrant, Severity::Low, grant.location(), Excess::Uncalled);
     (!uncalled.is_empty()).then(|| finding.on(grant.object()).of(&identity.account).because(cause).about(uncalled))

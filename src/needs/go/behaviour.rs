@@ -86,6 +86,8 @@ pub struct Request {
     pub location: Location,
     /// The call of the client, if that lies in a wrapper.
     pub wrapper: Option<Location>,
+    /// Only its method and argument suggest a Kubernetes client. A gRPC client looks the same.
+    pub is_client_guessed: bool,
 }
 
 impl Request {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::behaviour::{Behaviour, Demand, Idiom, Request, Setting, Unresolved};
 use super::evidence::SourceUse;
 use super::library::SettingSource;
-use super::resources::{Resolver, Resource};
+use super::resources::{Resolver, Resource, UNKNOWN_GROUP};
 use super::running::Reach;
 use crate::manifest::Catalog;
 use crate::needs::{Derived, Gap, Matching, Need, Purpose, Refusal};
@@ -58,6 +58,9 @@ impl Run<'_> {
                 continue;
             }
             let Some(resource) = resolved.entry(target).or_insert_with(|| resolver.resolve(target)) else { continue };
+            if request.is_client_guessed && resource.group == UNKNOWN_GROUP {
+                continue;
+            }
             let path = [Some(resource.plural.clone()), target.subresource.as_ref().map(|it| it.to_lowercase())];
             let namespace = target.namespace.as_deref().filter(|name| !name.is_empty() && !resource.is_cluster_scoped);
             let permission =

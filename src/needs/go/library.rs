@@ -190,6 +190,7 @@ pub struct Fact {
 
     #[serde(default)]
     pub verbs: Vec<String>,
+    pub may_need: Option<String>,
     pub reads: Option<String>,
     pub client: Option<Operand>,
     #[serde(default)]

@@ -87,6 +87,7 @@ impl<'a> Machine<'a> {
 
     fn record_on(&mut self, fact: &'static Fact, handle: Handle<'a>, client_roles: &[&str], call: &Location) {
         let mut verbs: Vec<_> = fact.verbs.iter().map(|verb| (verb.as_str(), Demand::Required, fact.idiom)).collect();
+        verbs.extend(fact.may_need.iter().map(|verb| (verb.as_str(), Demand::Possible, fact.idiom)));
         if let Some(verb) = fact.reads.as_deref() {
             let cache = |demand| ["list", "watch"].map(|verb| (verb, demand, Idiom::CachedRead));
             match self.reads(client_roles, handle) {
@@ -105,8 +106,15 @@ impl<'a> Machine<'a> {
         let wrapper = Some(call.clone()).filter(|call| *call != location);
         for (verb, demand, idiom) in verbs {
             let (location, wrapper) = (location.clone(), wrapper.clone());
-            let request =
-                Request { verb: verb.to_owned(), target: handle.target.owned(), demand, idiom, location, wrapper };
+            let request = Request {
+                verb: verb.to_owned(),
+                target: handle.target.owned(),
+                demand,
+                idiom,
+                location,
+                wrapper,
+                is_client_guessed: fact.if_resolved,
+            };
             self.add(request, self.frame.here);
         }
     }
@@ -210,5 +218,6 @@ fn written(verb: &str, group: &str, resource: &str, idiom: Idiom, location: &Loc
         idiom,
         location: location.clone(),
         wrapper: None,
+        is_client_guessed: false,
     }
 }
