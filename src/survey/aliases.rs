@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::Survey;
@@ -23,19 +24,19 @@ pub struct Aliases(HashMap<usize, HashMap<Account, Vec<Account>>>);
 
 impl Aliases {
     pub fn of(survey: &Survey) -> Self {
-        let (mut by_run, mut first_at) = (HashMap::new(), HashMap::<Anchor, Account>::new());
+        let (mut by_run, mut named_at) = (HashMap::new(), HashMap::<Anchor, IndexSet<Account>>::new());
         let mut known: HashSet<Account> = HashSet::new();
         for (run, analysis) in survey.rendered() {
             let (anchors, mut taken) = (anchors(analysis), HashSet::new());
             let aliases: &mut HashMap<_, _> = by_run.entry(run).or_default();
             for (&account, own) in &anchors {
-                let earlier = own.iter().filter_map(|anchor| first_at.get(anchor));
+                let earlier = own.iter().filter_map(|anchor| named_at.get(anchor)).flatten();
                 let earlier = earlier.filter(|other| !anchors.contains_key(other)).cloned().collect_vec();
                 let free =
                     earlier.iter().filter(|_| !known.contains(account)).find(|other| taken.insert((*other).clone()));
                 let usual = free.unwrap_or(account).clone();
                 for anchor in own {
-                    first_at.entry(anchor.clone()).or_insert_with(|| usual.clone());
+                    named_at.entry(anchor.clone()).or_default().insert(usual.clone());
                 }
                 known.insert(usual.clone());
                 if !earlier.is_empty() {

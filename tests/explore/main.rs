@@ -244,6 +244,23 @@ fn finds_an_account_that_ignores_its_name_or_namespace() {
 }
 
 #[test]
+fn a_fault_of_one_value_is_not_told_again_under_a_made_up_name() {
+    let place = "metadata:\n  namespace: {{ .Values.namespaceOverride | default .Release.Namespace }}\n";
+    let name = "{{ .Values.serviceAccount.name | default `job` }}";
+    let subject = format!("    name: {name}\n    namespace: {{{{ .Release.Namespace }}}}");
+    let rbac = RBAC.replacen("  name: job", &format!("  name: {name}"), 1).replace("    name: job", &subject);
+    let optional = rbac.split("---").last().unwrap_or_default().replace("\n  name: job", "\n  name: more");
+    let pod = format!(
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: p\nspec:\n  serviceAccountName: {name}\n  \
+         containers: [{{name: c, image: bitnami/kubectl, command: [kubectl, get, pods]}}]"
+    );
+    let all = format!("{pod}\n---\n{rbac}\n{{{{ if .Values.more }}}}\n---{optional}\n{{{{ end }}}}");
+    let values = "{namespaceOverride: '', more: false, serviceAccount: {name: ''}}";
+    let folder = chart(&[("values.yaml", values), ("templates/all.yaml", &all.replace("metadata:\n", place))]);
+    assert_eq!(triggers(&audit_json(folder.path(), &[]).1, "missing-permission"), ["namespaceOverride=other"]);
+}
+
+#[test]
 fn a_name_that_is_required_or_measured_stays_a_name() {
     for (values, name) in [
         ("own: true\nname: ~", r#"{{ if .Values.own }}job{{ else }}{{ required "name it" .Values.name }}{{ end }}"#),
