@@ -21,22 +21,26 @@ variables:
 
 literals:
   # The default lock changed in 0.7 and in 0.12.
-  - {package: *manager, name: Options, before: [sigs.k8s.io/controller-runtime, 0.7.0], when: LeaderElection, lock: {default: configmaps}, replacesClient: NewClient}
-  - {package: *manager, name: Options, before: [sigs.k8s.io/controller-runtime, 0.12.0], when: LeaderElection, lock: {default: configmapsleases, from: LeaderElectionResourceLock}, uncached: ClientDisableCacheFor, replacesClient: NewClient}
-  - {package: *manager, name: Options, when: LeaderElection, lock: {default: leases, from: LeaderElectionResourceLock}, uncached: ClientDisableCacheFor, replacesClient: NewClient}
+  - {package: *manager, name: Options, before: [sigs.k8s.io/controller-runtime, 0.7.0], when: LeaderElection, lock: {default: configmaps}, replacesClient: NewClient, confines: [Namespace, NewCache, Cache]}
+  - {package: *manager, name: Options, before: [sigs.k8s.io/controller-runtime, 0.12.0], when: LeaderElection, lock: {default: configmapsleases, from: LeaderElectionResourceLock}, uncached: ClientDisableCacheFor, replacesClient: NewClient, confines: [Namespace, NewCache, Cache]}
+  - {package: *manager, name: Options, when: LeaderElection, lock: {default: leases, from: LeaderElectionResourceLock}, uncached: ClientDisableCacheFor, replacesClient: NewClient, confines: [Namespace, NewCache, Cache]}
+  - {package: *cache, name: Options, confines: all}
   - {package: *client, name: CacheOptions, uncached: DisableFor, passes: Reader}
   - {package: *client, name: Options, passes: Cache}
   - {package: &source sigs.k8s.io/controller-runtime/pkg/source, name: Kind, take: {object: [Type, 0]}, verbs: [list, watch], idiom: watch, returns: source}
   - {package: *source, name: 'Channel|Informer', returns: source}
 
 functions:
+  # A kubeconfig from a Secret is for another cluster, or another identity.
+  - {package: k8s.io/client-go/tools/clientcmd, name: 'RESTConfigFromKubeConfig|NewClientConfigFromBytes', returns: remote}
+  - {package: '.*', name: 'New(ForConfig\w*|WithWatch)?', given: {operand: 0, role: remote}, returns: remote}
   - {package: *manager, name: 'New(Manager)?', returns: manager}
   - {package: 'sigs.k8s.io/controller-runtime(/pkg/client/config)?', name: 'GetConfig\w*', returns: config}
   - {package: *client, name: 'New(WithWatch)?', given: {operand: 1, role: cache}, returns: client}
   - {package: *client, name: 'New(WithWatch)?', returns: direct-client}
   - {package: *client, name: NewDelegatingClient, returns: client}
   - {package: *client, name: 'NewNamespacedClient|NewDryRunClient|WithField(Owner|Validation)|ApplyConfigurationFromUnstructured', passes: 0}
-  - {package: *cache, name: New, returns: cache}
+  - {package: *cache, name: New, confines: all, returns: cache}
   - {package: *builder, name: '(New|Typed)?ControllerManagedBy', returns: builder}
   - {package: *builder, name: '(New)?WebhookManagedBy', webhook: 1, returns: webhook-builder}
   - {package: 'sigs.k8s.io/controller-runtime/pkg/webhook/admission', name: '(Validating|Defaulting)WebhookFor', webhook: [1, 0]}
@@ -48,6 +52,8 @@ functions:
   - {package: *util, name: SetControllerReference, take: {object: 0}, subresource: finalizers, verbs: [update], idiom: ownerReference}
 
 methods:
+  - {on: [remote], name: '\w+', returns: same}
+  - {on: [unknown], name: 'AndFrom(OrDie)?', confines: all}
   - {on: [manager], name: GetClient, returns: cached-client}
   - {on: [manager], name: GetAPIReader, returns: direct-client}
   - {on: [manager], name: 'GetCache|GetFieldIndexer', returns: cache}

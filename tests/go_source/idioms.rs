@@ -191,3 +191,30 @@ fn a_client_of_unknown_origin_counts_only_for_a_kind_that_is_known() {
     let body = "lost().Create(ctx, &corev1.Pod{})\nlost().Create(ctx, &pb.CreateThingRequest{})";
     assert_eq!(needs_of(&program("import pb \"example.org/things/api/v1\"", body), ""), "create pods");
 }
+
+#[test]
+fn a_method_that_is_handed_on_is_called() {
+    assert_needs(&[("pages(ctx, clients.CoreV1().Nodes().List)", "list nodes")]);
+}
+
+#[test]
+fn a_client_from_another_kubeconfig_needs_nothing_of_the_account() {
+    let import = r#"import "k8s.io/client-go/tools/clientcmd""#;
+    let body = "remote, _ := clientcmd.RESTConfigFromKubeConfig(data)\nc, _ := client.New(remote, client.Options{})\n\
+                c.Create(ctx, &corev1.Pod{})\nkubernetes.NewForConfigOrDie(remote).CoreV1().Nodes().List(ctx, opts)";
+    assert_eq!(needs_of(&program(import, body), ""), "");
+}
+
+#[test]
+fn a_test_of_the_type_sends_each_kind_its_own_way() {
+    let helpers = [
+        "switch o.(type) { case *batchv1.Job: c.Delete(nil, o); default: c.Update(nil, o) }",
+        "switch o.(type) { case *batchv1.Job: c.Delete(nil, o); return }\nc.Update(nil, o)",
+        "if _, ok := o.(*batchv1.Job); ok { c.Delete(nil, o); return }\nc.Update(nil, o)",
+    ];
+    for helper in helpers {
+        let ensure = format!("func ensure(c client.Client, o client.Object) {{\n{helper}\n}}");
+        let body = "ensure(mgr.GetClient(), &batchv1.Job{})\nensure(mgr.GetClient(), &corev1.Service{})";
+        assert_eq!(needs_of(&program(&ensure, body), ""), "delete jobs.batch, update services", "{helper}");
+    }
+}

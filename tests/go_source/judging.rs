@@ -68,6 +68,10 @@ fn a_role_will_do_unless_the_call_spans_all_namespaces() {
     let list = |namespace: &str| program("", &format!("clients.CoreV1().Pods({namespace}).List(ctx, opts)"));
     assert!(missing(&list("ns"), &template, "").is_empty());
     assert_eq!(missing(&list("metav1.NamespaceAll"), &template, ""), ["medium: list pods"]);
+    let (cached, template) =
+        (program("", "mgr.GetClient().List(ctx, &corev1.PodList{})"), template.replace("[list]", "[list, watch]"));
+    assert_eq!(missing(&cached, &template, ""), ["medium: list pods, watch pods"]);
+    assert!(missing(&cached.replace("ctrl.Options{}", "ctrl.Options{Cache: scoped(ns)}"), &template, "").is_empty());
 }
 
 #[test]

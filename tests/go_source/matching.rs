@@ -97,3 +97,9 @@ fn a_named_source_without_a_program_is_an_error() {
         assert!(String::from_utf8_lossy(&refused.code(2).get_output().stderr).contains(complaint), "{source}");
     }
 }
+
+#[test]
+fn the_last_of_several_targets_is_not_taken_for_the_projects_image() {
+    let dockerfile = "FROM scratch AS scaler\nENTRYPOINT [\"/scaler\"]\nFROM scratch AS hook\nENTRYPOINT [\"/hook\"]\n";
+    assert_eq!(matches(&two_binaries(&[("Dockerfile", dockerfile)], &["image: a.io/widget-operator"])), ["unknown"]);
+}

@@ -73,3 +73,11 @@ fn a_function_in_a_field_runs_only_where_it_is_named() {
         if *flag.Bool("nodes", false, "") { use(clients, Lister{nodes}) }"#;
     assert_eq!(reached(table, body, "--nodes=false"), "list pods");
 }
+
+#[test]
+fn a_setting_that_the_program_changes_decides_nothing() {
+    let body = "mode := *flag.String(\"mode\", \"\", \"\")\nif found() { mode = detect() }\nif mode == \"on\" { nodes(clients) }";
+    assert_eq!(reached("", body, "--mode=off"), "list nodes");
+    let body = r#"if strings.ToLower(*flag.String("mode", "", "")) == "on" { nodes(clients) }"#;
+    assert_eq!(reached(r#"import "strings""#, body, "--mode=ON"), "list nodes");
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
@@ -88,6 +89,39 @@ fn binary_name(path: &str) -> String {
     name.split(['$', '{', '*']).next().unwrap_or_default().trim_end_matches(['-', '_', '.']).to_lowercase()
 }
 
+/// What follows one `FROM` of a Dockerfile.
+#[derive(Default)]
+struct Stage {
+    name: Option<String>,
+    entrypoint: Vec<String>,
+    command: Vec<String>,
+    copies: Vec<Vec<String>>,
+}
+
+impl Stage {
+    fn starts_something(&self) -> bool {
+        !self.entrypoint.is_empty() || !self.command.is_empty()
+    }
+}
+
+fn stages(dockerfile: &str) -> Vec<Stage> {
+    let mut stages: Vec<Stage> = Vec::new();
+    for (instruction, rest) in dockerfile.lines().filter_map(|line| line.trim().split_once([' ', '\t'])) {
+        let words = || serde_json::from_str(rest).ok().or_else(|| shlex::split(rest)).unwrap_or_default();
+        match (instruction.to_uppercase().as_str(), stages.last_mut()) {
+            ("FROM", _) => {
+                let name = rest.to_lowercase().split_once(" as ").map(|(_, name)| name.trim().to_owned());
+                stages.push(Stage { name, ..Stage::default() });
+            }
+            ("ENTRYPOINT", Some(stage)) => stage.entrypoint = words(),
+            ("CMD", Some(stage)) => stage.command = words(),
+            ("COPY" | "ADD", Some(stage)) => stage.copies.push(words()),
+            _ => {}
+        }
+    }
+    stages
+}
+
 struct Builds<'a> {
     tree: &'a Tree,
     mains: Vec<Main>,
@@ -148,19 +182,21 @@ impl Builds<'_> {
         }
     }
 
+    /// Where stages start different programs, `--target` picks one, so each goes by its stage's name.
     fn read_image(&mut self, label: String, text: &str, built: &[usize]) {
-        let (mut entrypoint, mut command, mut copies) = (Vec::new(), Vec::new(), Vec::new());
-        for (instruction, rest) in text.lines().filter_map(|line| line.trim().split_once([' ', '\t'])) {
-            let words = || serde_json::from_str(rest).ok().or_else(|| shlex::split(rest)).unwrap_or_default();
-            match instruction.to_uppercase().as_str() {
-                "FROM" => (entrypoint, command) = (Vec::new(), Vec::new()),
-                "ENTRYPOINT" => entrypoint = words(),
-                "CMD" => command = words(),
-                "COPY" | "ADD" => copies.push(words()),
-                _ => {}
-            }
+        let stages = stages(text);
+        let starting = stages.iter().enumerate().filter(|(at, it)| at + 1 == stages.len() || it.starts_something());
+        let images = starting.filter_map(|(_, stage)| Some((stage, self.read_stage(stage, built)?))).collect_vec();
+        let is_choice = !images.iter().map(|(_, (main, _))| main).all_equal();
+        for (stage, (main, image)) in images.into_iter().rev() {
+            let label = stage.name.clone().filter(|_| is_choice).unwrap_or_else(|| label.clone());
+            self.mains[main].images.push(BuiltImage { label, ..image });
         }
-        for copy in &copies {
+    }
+
+    fn read_stage(&mut self, stage: &Stage, built: &[usize]) -> Option<(usize, BuiltImage)> {
+        let Stage { entrypoint, command, copies, .. } = stage;
+        for copy in copies {
             if let [.., from, to] = copy.as_slice()
                 && let Some(main) = self.by_binary(&binary_name(from), built)
             {
@@ -169,14 +205,14 @@ impl Builds<'_> {
             }
         }
         // An init process or a script may come first.
-        let all = [entrypoint.as_slice(), &command].concat();
+        let all = [entrypoint.as_slice(), command].concat();
         let started =
             all.iter().enumerate().find_map(|(at, word)| Some((at, self.by_binary(&binary_name(word), built)?)));
         let sole = built.first().filter(|first| built.iter().all(|other| other == *first)).map(|main| (0, *main));
-        let Some((at, main)) = started.or(sole) else { return };
+        let (at, main) = started.or(sole)?;
         let fixed_arguments = entrypoint.iter().skip(at + 1).cloned().collect();
         let default_arguments = all.iter().skip(entrypoint.len().max(at + 1)).cloned().collect();
-        self.mains[main].images.push(BuiltImage { label, fixed_arguments, default_arguments });
+        Some((main, BuiltImage { label: String::new(), fixed_arguments, default_arguments }))
     }
 
     /// The package with this binary. Those that the same file builds come first.

@@ -208,6 +208,7 @@ pub struct Fact {
 
     pub uncached: Option<Operand>,
     pub replaces_client: Option<Operand>,
+    pub confines: Option<Operand>,
     pub webhook: Option<Operand>,
     pub setting: Option<SettingFact>,
     pub command: Option<CommandFact>,

@@ -114,6 +114,12 @@ impl Invocation<'_> {
                 match self.value(setting, default.as_deref(), wanted.as_deref()) {
                     // An argument that is no flag selects another program, as a subcommand does.
                     SettingValue::Given(value) if setting.source == SettingSource::Argument => certainly(fits(value)),
+                    // The program may trim the value or change its case first.
+                    SettingValue::Given(value)
+                        if wanted.as_ref().is_some_and(|it| it != value && it.eq_ignore_ascii_case(value.trim())) =>
+                    {
+                        Reach::Runs
+                    }
                     SettingValue::Given(value) if !fits(value) => Reach::Off(*index),
                     SettingValue::Default(value) if !fits(value) => Reach::Dormant(*index),
                     _ => Reach::Runs,
@@ -161,5 +167,5 @@ impl Invocation<'_> {
 
 /// As Go's `strconv.ParseBool` reads it.
 fn is_true(value: &str) -> bool {
-    matches!(value, "1" | "t" | "T" | "true" | "True" | "TRUE")
+    matches!(&*value.trim().to_lowercase(), "1" | "t" | "true")
 }

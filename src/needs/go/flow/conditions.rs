@@ -89,7 +89,7 @@ impl<'a> Machine<'a> {
 
     pub fn equality(left: &Values<'a>, right: &Values<'a>) -> Values<'a> {
         let setting = left.iter().filter(|value| matches!(value, Value::Setting(_))).exactly_one().ok();
-        match (left.as_slice(), right.as_slice(), setting) {
+        match (left.as_slice(), right.as_slice(), setting.filter(|_| !left.has(Value::Overwritten))) {
             ([Value::Nil], [Value::Nil], _) => Value::Bool(true),
             ([Value::Text(one)], [Value::Text(other)], _) => Value::Bool(one == other),
             ([Value::Bool(one)], [Value::Bool(other)], _) => Value::Bool(one == other),

@@ -130,7 +130,10 @@ impl<'a> Machine<'a> {
                 Value::Handle(_) | Value::Declared(_) if self.may_name_resource(owner) && PARTS.contains(&name) => {
                     values.add(owner);
                 }
-                _ => _ = values.add(Value::Unknown),
+                _ => {
+                    self.client_method_value(owner, name);
+                    values.add(Value::Unknown);
+                }
             }
         }
         values
@@ -172,8 +175,8 @@ impl<'a> Machine<'a> {
             let found =
                 if let Value::Instance(declared, tag) = value { self.find_field(declared, tag, name) } else { None };
             if let Some((declared, _, index)) = found {
-                self.memory.write(Place::Field(declared, 0, index), &values);
-                self.memory.write(Place::Assigned(declared, index), &values);
+                self.memory.assign(Place::Field(declared, 0, index), &values);
+                self.memory.assign(Place::Assigned(declared, index), &values);
             } else {
                 self.memory.open_fields.insert(name);
                 self.assign_foreign_field(owner, value, name, &values);

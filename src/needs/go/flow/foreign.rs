@@ -1,5 +1,7 @@
 //! Applies the facts about a library's function, method, type or variable.
 
+use itertools::Itertools;
+
 use super::Machine;
 use super::memory::Place;
 use super::value::{Handle, Value, Values};
@@ -113,6 +115,9 @@ impl<'a> Machine<'a> {
             Value::Foreign(package, declared) => _ = self.apply_facts(Use::Literal, package, declared, None, &operands),
             Value::Handle(_) | Value::Declared(_) => self.assign_part(place, owner, &operands),
             // Such as `options.Client.Cache.DisableFor`, where we do not know the types on the way.
+            _ if matches!(name, "DefaultNamespaces" | "Namespaces" | "ByObject") => {
+                self.memory.may_confine_cache = true
+            }
             _ if name == "DisableFor" => self.memory.write(Place::MaybeUncached, values),
             _ => self.give_away(values, ""),
         }
@@ -177,7 +182,7 @@ impl<'a> Machine<'a> {
 
     fn fits(&self, fact: &Fact, operands: &Operands<'a>) -> bool {
         let has_role = |values: Values, role: &str| {
-            values.iter().any(|it| self.memory.handle_of(it).is_some_and(|it| it.role == role))
+            values.iter().filter_map(|it| self.memory.handle_of(it)).map(|it| it.role).dedup().eq([role])
         };
         fact.arguments.is_none_or(|(least, most)| (least..=most).contains(&operands.values.len()))
             && fact.before.as_ref().is_none_or(|(module, end)| self.versions.get(module).is_some_and(|it| *it < end.0))
@@ -193,6 +198,8 @@ impl<'a> Machine<'a> {
                 &uncached.only(|it| it != Value::Unknown),
             );
         }
+        self.memory.has_manager_options |= fact.replaces_client.is_some() && operands.is_literal;
+        self.memory.may_confine_cache |= !operands.optional(fact.confines.as_ref()).is_empty();
         let is_open = !uncached.is_empty() && !uncached.has_origin();
         if is_open || !operands.optional(fact.replaces_client.as_ref()).is_empty() {
             self.memory.may_bypass_cache = true;

@@ -44,6 +44,10 @@ pub struct Memory<'a> {
     pub open_fields: HashSet<&'a str>,
     /// The manager's client may read any kind without its cache.
     pub may_bypass_cache: bool,
+    /// The program writes a manager's options itself.
+    pub has_manager_options: bool,
+    /// Some option may limit a cache to namespaces.
+    pub may_confine_cache: bool,
 }
 
 impl<'a> Memory<'a> {
@@ -59,6 +63,11 @@ impl<'a> Memory<'a> {
         if values.join(more) && *is_read {
             self.is_stale |= matches!(place, Place::Made(_)) || values.iter().filter(is_worth_a_pass).count() > known;
         }
+    }
+
+    pub fn assign(&mut self, place: Place, values: &Values<'a>) {
+        let values = values.clone().over(&self.store.entry(place).or_default().0);
+        self.write(place, &values);
     }
 
     /// Whether another pass would see more than the one that has just ended.

@@ -181,6 +181,20 @@ impl<'a> Machine<'a> {
         methods
     }
 
+    /// Whoever is handed `pods.List` will call it.
+    pub fn client_method_value(&mut self, owner: Value<'a>, name: &'a str) {
+        let Some(Handle { role, .. }) = self.memory.handle_of(owner) else { return };
+        if self.facts(Use::Method, role, name).iter().any(|fact| !fact.verbs.is_empty() || fact.reads.is_some()) {
+            self.apply_facts(
+                Use::Method,
+                role,
+                name,
+                Some(owner),
+                &Operands { line: self.frame.line, ..Operands::default() },
+            );
+        }
+    }
+
     /// A struct's own methods, and those of the structs that it embeds.
     fn methods_of(&self, value: Value<'a>) -> Vec<(Value<'a>, &'a str, FunctionId)> {
         let Value::Instance(own, _) = value else { return Vec::new() };

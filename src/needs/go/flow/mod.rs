@@ -15,6 +15,7 @@ mod requests;
 mod settings;
 mod statements;
 mod targets;
+mod type_tests;
 mod types;
 mod unset_fields;
 mod value;

@@ -57,6 +57,9 @@ impl<'a> Machine<'a> {
         };
         let roles: Vec<_> =
             clients.iter().filter_map(|client| self.memory.handle_of(client)).map(|it| it.role).collect();
+        if roles.iter().dedup().eq(&["remote"]) {
+            return;
+        }
         for &handle in handles.iter().filter(|handle| handle.role != "source") {
             if handle.target.name().is_some() && handle.target.subresource != Some("*") {
                 self.pass.resolved.insert(location.clone());
@@ -106,9 +109,13 @@ impl<'a> Machine<'a> {
         let wrapper = Some(call.clone()).filter(|call| *call != location);
         for (verb, demand, idiom) in verbs {
             let (location, wrapper) = (location.clone(), wrapper.clone());
+            let is_cached = matches!(idiom, Idiom::CachedRead | Idiom::Watch) && demand == Demand::Required;
+            let spans_namespaces = is_cached && self.memory.has_manager_options && !self.memory.may_confine_cache;
+            let target =
+                Target { namespace: spans_namespaces.then_some("").or(handle.target.namespace), ..handle.target };
             let request = Request {
                 verb: verb.to_owned(),
-                target: handle.target.owned(),
+                target: target.owned(),
                 demand,
                 idiom,
                 location,

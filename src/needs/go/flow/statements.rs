@@ -6,7 +6,7 @@ use super::memory::Place;
 use super::value::{Value, Values, join_each};
 use crate::needs::go::behaviour::Node;
 use crate::needs::go::program::Symbol;
-use crate::needs::go::syntax::{Block, Expression, Slot, Statement, Type};
+use crate::needs::go::syntax::{Block, Expression, Slot, Statement};
 
 impl<'a> Machine<'a> {
     pub fn block(&mut self, block: &'a [Statement]) -> bool {
@@ -34,7 +34,11 @@ impl<'a> Machine<'a> {
                 self.set_local(variable.slot, values);
             }
             Statement::Assign(targets, values) => {
-                let mut values = self.evaluate_list(values).into_iter();
+                let mut values = match (&values[..], targets.len()) {
+                    ([Expression::Cast(inner, declared)], 2) => self.assertion(inner, declared),
+                    _ => self.evaluate_list(values),
+                }
+                .into_iter();
                 for target in targets {
                     self.assign(target, values.next().unwrap_or_else(Values::unknown));
                 }
@@ -48,7 +52,7 @@ impl<'a> Machine<'a> {
             Statement::Line(line) => self.frame.line = *line,
             Statement::If(condition, then, otherwise) => return self.if_else(condition, then, otherwise),
             Statement::Switch(subject, cases) => self.switch(subject.as_ref(), cases),
-            Statement::TypeSwitch(subject, slot, cases) => self.type_switch(subject, *slot, cases),
+            Statement::TypeSwitch(subject, slot, cases) => return self.type_switch(subject, *slot, cases),
             Statement::Maybe(body) => _ = self.branch(Some(self.frame.here), body),
         }
         true
@@ -113,22 +117,6 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn type_switch(&mut self, subject: &'a Expression, slot: Slot, cases: &'a [(Vec<Type>, Block)]) {
-        let subject = self.evaluate(subject);
-        let is_certain = subject.iter().all(|value| self.is_kind(value));
-        for (types, body) in cases {
-            let mut narrowed = if types.is_empty() { subject.clone() } else { Values::default() };
-            for declared in types {
-                narrowed.join(&self.declared_here(subject.clone(), declared));
-            }
-            let is_other_kind = |value| self.is_kind(value) && !subject.has(value);
-            if !(is_certain && narrowed.iter().all(is_other_kind)) {
-                self.set_local(slot, narrowed);
-                self.branch(Some(self.frame.here), body);
-            }
-        }
-    }
-
     pub fn local(&mut self, slot: Slot) -> Values<'a> {
         let local = self.program.functions[self.frame.function].1.locals[slot];
         let mut values = self.frame.locals[slot].clone();
@@ -156,7 +144,8 @@ impl<'a> Machine<'a> {
         match target {
             Expression::Local(slot) => {
                 // What we cannot follow still has the variable's type.
-                let has_type = |value| !matches!(value, Value::Unknown | Value::Nil);
+                let has_type = |value| !matches!(value, Value::Unknown | Value::Nil | Value::Overwritten);
+                let values = values.over(&self.frame.locals[*slot]);
                 if values.iter().any(has_type) {
                     self.set_local(*slot, values);
                 } else {
@@ -175,7 +164,7 @@ impl<'a> Machine<'a> {
             }
             Expression::Address(inner) => self.assign(inner, values),
             _ => match (self.symbol(target), target) {
-                (Some(Symbol::Function(variable)), _) => self.memory.write(Place::Variable(variable), &values),
+                (Some(Symbol::Function(variable)), _) => self.memory.assign(Place::Variable(variable), &values),
                 (Some(_), _) => self.give_away(&values, ""),
                 (None, Expression::Select(owner, field)) => self.assign_field(owner, field, values),
                 (None, _) => _ = self.evaluate(target),

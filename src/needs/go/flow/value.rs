@@ -18,6 +18,8 @@ pub enum Value<'a> {
     Setting(usize),
     /// Whether a setting has a value (or is true), or the opposite.
     Test(usize, Option<&'a str>, bool),
+    /// Stands beside a setting that the program may overwrite.
+    Overwritten,
     /// A [`Handle`] that we know only from a declared type. It gives way to one whose origin we saw.
     Declared(usize),
     Handle(usize),
@@ -85,6 +87,15 @@ impl<'a> Values<'a> {
     /// The same values, with no constant among them certain.
     pub fn or_other(mut self) -> Self {
         self.add(Value::Unknown);
+        self
+    }
+
+    /// These values, as assigned to a place that holds `old`.
+    pub fn over(mut self, old: &Self) -> Self {
+        let is_setting = |value| matches!(value, Value::Setting(_) | Value::Test(..));
+        if self.has(Value::Unknown) && !self.iter().any(is_setting) && old.iter().any(is_setting) {
+            self.add(Value::Overwritten);
+        }
         self
     }
 

@@ -146,6 +146,16 @@ pub enum Statement {
     Maybe(Block),
 }
 
+impl Statement {
+    /// Whether this may leave its block by `break`, `continue` or `goto`.
+    pub fn is_jump(&self) -> bool {
+        match self {
+            Self::If(_, then, otherwise) => then.iter().chain(otherwise).any(Self::is_jump),
+            other => matches!(other, Self::Jump),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum Expression {
     Nil,
