@@ -8,7 +8,10 @@ use crate::manifest::Json;
 use crate::matrix::Guesses;
 use crate::survey::Run;
 
-pub fn lower(run: &Run, found: &mut [Occurrence]) {
+/// Every cluster of its version has a built-in API, so what breaks without one is dropped.
+pub fn lower(run: &Run, found: &mut Vec<Occurrence>) {
+    let lacks_built_in_api = run.variant.guesses.cluster && !run.variant.overlay.absent_api_versions.is_empty();
+    found.retain(|occurrence| !lacks_built_in_api || doubt(run, occurrence).is_none());
     for occurrence in found {
         if let Some((reason, most)) = doubt(run, occurrence) {
             occurrence.lower(reason, most);

@@ -5,8 +5,8 @@ use serde_json::Value;
 use crate::support::{findings, helm_rbac};
 use crate::{RBAC, access, diff, diff_of, items, repository, text};
 
-const VALUES: &str = "app/values.yaml";
-const NODES: &str = "- {apiGroups: [''], resources: [nodes], verbs: [get]}";
+pub const VALUES: &str = "app/values.yaml";
+pub const NODES: &str = "- {apiGroups: [''], resources: [nodes], verbs: [get]}";
 /// No value that exploration makes up has this checksum.
 const UNREACHABLE: &str = r#"eq (sha256sum .Values.code | trunc 8) "2c26b46b""#;
 
@@ -18,7 +18,7 @@ fn role(rules: &str) -> String {
     )
 }
 
-fn bound(rules: &str) -> String {
+pub fn bound(rules: &str) -> String {
     role(rules)
         + "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: app}\n\
            roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: app}\n\

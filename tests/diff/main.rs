@@ -5,6 +5,7 @@ mod support;
 
 mod aim;
 mod config;
+mod data;
 mod dependencies;
 mod deployments;
 mod fetch;

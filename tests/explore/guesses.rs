@@ -45,8 +45,17 @@ fn a_cluster_without_a_built_in_api_gives_no_failure() {
     let by_api = r#"[{{ if .Capabilities.APIVersions.Has "v1/Pod" }}pods{{ else }}services{{ end }}]"#;
     let folder = job_chart("{}", "", &[("templates/rbac.yaml", &RBAC.replace("[pods]", by_api))]);
     let (status, report) = audit_json(folder.path(), &[]);
-    assert_eq!((status, reasons(findings(&report, "missing-permission")[0])), (0, vec!["made-up-cluster"]));
+    assert_eq!((status, findings(&report, "missing-permission").len()), (0, 0));
     assert_eq!(audit_json(folder.path(), &["--absent-api-versions", "v1/Pod"]).0, 1);
+}
+
+#[test]
+fn a_403_on_a_very_old_cluster_is_low() {
+    let by_age =
+        r#"[{{ if semverCompare ">=1.20-0" .Capabilities.KubeVersion.Version }}pods{{ else }}services{{ end }}]"#;
+    let folder = job_chart("{}", "", &[("templates/rbac.yaml", &RBAC.replace("[pods]", by_age))]);
+    let (status, report) = audit_json(folder.path(), &[]);
+    assert_eq!((status, reasons(findings(&report, "missing-permission")[0])), (0, vec!["made-up-cluster"]));
 }
 
 #[test]

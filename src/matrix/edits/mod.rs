@@ -1,5 +1,6 @@
 //! What differs between two revisions of a chart, and which of it can bear on RBAC, an account or a program.
 
+mod data;
 mod influence;
 mod outline;
 mod revision;
@@ -18,6 +19,7 @@ use super::scan::{FACTS, Spot, Watch};
 use crate::manifest::Location;
 use crate::render::{Chart, ValuePath, Values};
 use crate::text;
+use data::Data;
 use influence::{Influence, Span, all_actions};
 use outline::{Action, Outline};
 use revision::File;
@@ -31,6 +33,7 @@ pub struct Edits {
     lines: BTreeMap<Spot, Edit>,
     /// Each changed default, with the other revision's.
     defaults: Vec<(ValuePath, Value)>,
+    pub(super) data: Vec<Data>,
     /// The lines that look like RBAC or like a call of the API server, for where the scan loses its way.
     telling_lines: BTreeSet<Spot>,
     /// The files that may hold a script which calls the API server.
@@ -92,12 +95,15 @@ impl Edits {
             let (spans, role) = (influence.of_line(spot.0, spot.1), Role::ReadsFile(is_telling));
             edits.lines.entry(spot).or_insert(Edit { in_other: None, spans, role, words: Default::default() });
         }
+        edits.data = Data::of_defaults(chart, &edits.defaults, &files);
+        let readers = all_actions(&outlines).map(|(_, action)| action).filter(|it| reads_files(it)).collect_vec();
+        edits.data.extend(Data::of_files(chart, other, |path| readers.iter().any(|action| names(action, path))));
         edits.read_text(&files, &outlines, &influence);
         edits
     }
 
     pub fn is_empty(&self) -> bool {
-        self.lines.is_empty() && self.defaults.is_empty()
+        self.lines.is_empty() && self.defaults.is_empty() && self.data.is_empty()
     }
 
     pub fn watch(&self) -> Watch {
@@ -162,7 +168,7 @@ fn readers_of_changed_files(chart: &Chart, other: Option<&Chart>, outlines: &[Ou
     let theirs: HashMap<String, &[u8]> = (other.iter())
         .flat_map(|other| other.other_files().map(|(path, content)| (revision::key(other, path), content)))
         .collect();
-    let readers = all_actions(outlines).filter(|(_, action)| action.words().any(|word| word.contains(".Files.")));
+    let readers = all_actions(outlines).filter(|(_, action)| reads_files(action));
     let readers = readers.collect_vec();
     let mut found = Vec::new();
     for (key, content) in chart.other_files().map(|(path, content)| (revision::key(chart, path), content)) {
@@ -170,12 +176,19 @@ fn readers_of_changed_files(chart: &Chart, other: Option<&Chart>, outlines: &[Ou
             continue;
         }
         let (path, content) = (key.split_once('/').map_or("", |(_, path)| path), text::decode(content));
-        let names_it = |action: &Action| action.texts().any(|pattern| text::matches(&as_wildcard(pattern), path));
         let is_telling = GRANT_TEXT.is_match(&content) || CLIENT.is_match(&content);
-        let named = readers.iter().filter(|(_, action)| names_it(action));
+        let named = readers.iter().filter(|(_, action)| names(action, path));
         found.extend(named.map(|(file, action)| ((*file, *action.lines.start()), is_telling)));
     }
     found.into_iter().sorted_by_key(|(_, is_telling)| !is_telling).collect()
+}
+
+fn reads_files(action: &Action) -> bool {
+    action.words().any(|word| word.contains(".Files."))
+}
+
+fn names(action: &Action, path: &str) -> bool {
+    action.texts().any(|pattern| text::matches(&as_wildcard(pattern), path))
 }
 
 /// A path, a glob or a `printf` format, as a pattern with `*` alone.

@@ -31,6 +31,8 @@ pub struct Target {
     pub is_condition: bool,
     /// Its new tests that we do not follow, each by its knob and a site that it guards.
     pub opaque: Vec<(Knob, usize)>,
+    /// The values that its sites print, if they print nothing of the chart's own.
+    pub only_prints: Option<Vec<Knob>>,
     /// The default, and the other revision's state of it.
     pub default: Option<(Knob, Value)>,
 }
@@ -55,7 +57,9 @@ impl Target {
         let sites = sites.into_iter().filter(|index| rank(index) == (reach, must_render));
         let is_own = |site: &Site| site.file == spot.0 && site.lines.contains(&spot.1);
         let sites = sites.sorted_by_cached_key(|index| (!is_own(site(index)), site(index).guard.knobs().len()));
+        let printed = |index: usize| Some(site(&index).prints.as_ref()?.0.clone());
         Self {
+            only_prints: sites.clone().map(printed).collect(),
             sites: sites.unique_by(|index| &site(index).guard).collect(),
             must_run: Vec::new(),
             guard: Condition::ALWAYS,

@@ -32,7 +32,7 @@ use model::Model;
 use row::Row;
 use search::Search;
 use start::Start;
-pub use unverified::{Doubt, Unverified, unverified};
+pub use unverified::{Doubt, Unverified, unverified, unverified_data};
 
 pub const DEFAULT_BUDGET: usize = 120;
 /// Renders spent on supplying what a chart demands, where no declared variant renders.

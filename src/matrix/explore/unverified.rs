@@ -1,16 +1,17 @@
 //! Which changed lines no variant has rendered. Helm itself is asked; the scan only says which variants to ask about.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{ExploreSpec, Start};
 use crate::error::Result;
-use crate::manifest::Location;
+use crate::manifest::{Location, Object};
 use crate::matrix::edits::{Edits, Target};
 use crate::matrix::scan::{Atom, Condition, Knob, Scan, Site, Spot};
-use crate::render::{Executed, Overlay, Renderer};
+use crate::render::{Executed, Overlay, Renderer, ValuePath, Values};
 
 /// No chart is for a Kubernetes version beyond 1.N.
 const LAST_MINOR: usize = 99;
@@ -24,6 +25,8 @@ pub enum Doubt {
     Default(String),
     /// The line has a new test that we cannot steer, and it went the same way in every variant.
     OneOutcome,
+    /// A default or a file holds a changed rule or binding that is in no render.
+    Data,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +72,15 @@ pub fn unverified(renderer: &Renderer, edits: &Edits, overlays: Vec<Overlay>) ->
         );
     }
     Ok(doubts)
+}
+
+/// The changed rules and bindings of defaults and files that are in none of the rendered `objects`.
+pub fn unverified_data(renderer: &Renderer, edits: &Edits, objects: &[&Arc<Object>]) -> Vec<Unverified> {
+    let given = renderer.options.user.paths();
+    let is_overridden = |path: &ValuePath| given.iter().any(|set| set.overlaps(path));
+    let in_use = edits.data.iter().filter(|data| !data.default.as_ref().is_some_and(is_overridden));
+    let unseen = in_use.filter(|data| !data.is_rendered(objects)).map(|data| data.location.clone());
+    unseen.map(|location| Unverified { location, in_other: None, doubt: Doubt::Data, reads: Vec::new() }).collect()
 }
 
 /// Variants that rendered, and the lines that ran in those that have been traced.
@@ -149,7 +161,8 @@ impl<'a> Traces<'a> {
     }
 
     /// Whether no user of the chart can get the lines: Helm refuses the Kubernetes versions that they are for,
-    /// or the changed default turns them off or is always overridden.
+    /// or the changed default turns them off or is always overridden. Lines such as those of `extraObjects`, which only
+    /// print what a user supplies, grant nothing either.
     fn cannot_matter(&self, target: &Target) -> bool {
         let is_off_by_default = |site: &Site, knob: &Knob| {
             let start = (0..self.variants.len()).find(|at| self.counts(target, *at)).map(|at| &self.variants[at]);
@@ -165,9 +178,12 @@ impl<'a> Traces<'a> {
                     site.guard.is_ruled_out(&outcome)
                 })
         };
+        let is_users_own =
+            |knob: &Knob| self.variants.first().is_some_and(|start| !Values::is_truthy(start.state(knob)));
+        let passes_on = target.only_prints.as_ref().is_some_and(|printed| printed.iter().all(is_users_own));
         !target.sites.is_empty()
             && self.sites(target).all(|site| {
-                target.default.as_ref().is_some_and(|(knob, _)| is_off_by_default(site, knob))
+                target.default.as_ref().map_or(passes_on, |(knob, _)| is_off_by_default(site, knob))
                     || is_for_refused_versions(site)
             })
     }

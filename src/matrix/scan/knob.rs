@@ -36,7 +36,7 @@ impl Knob {
 impl fmt::Display for Knob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Value(path) => path.fmt(f),
+            Self::Value(path) => f.write_str(&path.to_string().replace(r".\[]", ValuePath::ITEM)),
             Self::Api(version) => version.fmt(f),
             Self::Upgrade => f.write_str(".Release.IsUpgrade"),
             Self::LookupsFound => f.write_str("lookup"),

@@ -264,7 +264,12 @@ impl<'a> Walker<'a> {
 
     /// Whether a value picks one of a map's entries, as in `index .Values.providers .Values.provider`.
     fn has_key(&self, map: &Term<'a>, key: &ValuePath) -> bool {
-        self.base.get(key).as_str().is_some_and(|key| match map {
+        let state = if key.is_item() { &self.base.get(&key.parent())[0] } else { self.base.get(key) };
+        // Any entry of a table may be named in a list that is still empty.
+        if key.is_item() && state.is_null() {
+            return matches!(map, Term::Value(path) if !self.base.keys(path).is_empty());
+        }
+        state.as_str().is_some_and(|key| match map {
             Term::Dict(entries) => entries.contains_key(key),
             Term::Value(path) => self.base.keys(path).into_iter().any(|known| known == key),
             _ => false,

@@ -26,6 +26,10 @@ pub(super) fn of(detail: &Unrendered, finding: &Finding) -> Wording {
             format!("no variant renders the changed default of {value}"),
             format!("The default of `{value}` changes, and no variant renders {lines} with it."),
         ),
+        Doubt::Data => Wording::new(
+            format!("no variant renders the changed RBAC in {file}"),
+            format!("The change {verb} a rule or binding in or below {lines}, and no variant renders it."),
+        ),
         Doubt::OneOutcome => Wording::new(
             format!("the condition in {lines} goes only one way"),
             format!("The change {verb} a condition in {lines} that goes the same way in every variant."),
