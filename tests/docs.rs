@@ -31,12 +31,12 @@ fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
 #[test]
 fn the_readme_shows_what_its_commands_print() {
     let readme = read("README.md");
-    let (in_console, as_markdown) = (
-        pattern(r"(?s)(```console\n\$ helm-rbac ([^\n]*)\n).*?(```\n)"),
-        pattern(r"(?s)(<!-- helm-rbac ([^\n]*) -->\n).*?(<!-- end -->\n)"),
-    );
-    let rerun = |found: &Captures| format!("{}{}{}", &found[1], output_of(&found[2]), &found[3]);
-    assert_generated("README.md", &as_markdown.replace_all(&in_console.replace_all(&readme, rerun), rerun));
+    let in_console = pattern(r"(?s)(```console\n\$ helm-rbac ([^\n|]*) \| head -(\d+)\n).*?(```\n)");
+    let rerun = |found: &Captures| {
+        let (output, count) = (output_of(&found[2]), found[3].parse().expect("a number of lines"));
+        format!("{}{}{}", &found[1], output.split_inclusive('\n').take(count).collect::<String>(), &found[4])
+    };
+    assert_generated("README.md", &in_console.replace_all(&readme, rerun));
     let demo = &in_console.captures(&readme).expect("the README shows the demo")[2];
     assert!(read("Makefile").contains(demo), "`make demo` does not run `{demo}`");
 }
@@ -62,7 +62,7 @@ fn the_example_config_is_read_without_complaint() {
 
 #[test]
 fn every_link_between_pages_leads_to_a_file_and_a_heading() {
-    let top = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "charts-under-test/README.md"].map(project_path);
+    let top = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "CHANGELOG.md", "charts-under-test/README.md"].map(project_path);
     let (link, in_code) = (pattern(r"\]\(([^):#]*)(?:#([\w-]+))?\)"), pattern(r"(?s)```.*?```"));
     let mut broken = Vec::new();
     for page in files_in("docs", "md").into_iter().chain(top) {

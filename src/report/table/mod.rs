@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style as Ink};
 use itertools::Itertools;
 
 use super::gains::Line;
-use super::layout::{continued, grid, wrap};
+use super::layout::{continued, wrap};
 use super::model::{AccountChange, Changes, Entry, Report};
 use super::rows::{self, Block, Section};
 use super::{Style, inert};
@@ -46,7 +46,7 @@ pub fn write(report: &Report, style: &Style) -> String {
         ));
     }
     sections.extend(explained.iter().enumerate().map(|(index, entry)| details(index + 1, entry, width)));
-    sections.extend(report.changes.iter().map(|changes| gains_and_losses(changes, style)));
+    sections.extend(report.changes.iter().map(|changes| gains_and_losses(changes, width)));
     let notes = report.changes.iter().flat_map(|changes| changes.notes.clone());
     let notes = notes.chain(blind_spots(report, style)).chain(report.remarks(style));
     sections.push(notes.unique().map(|note| wrap(&note, "note: ", "      ", width)).join(""));
@@ -109,16 +109,15 @@ fn details(number: usize, entry: &Entry, width: u16) -> String {
     out + &inert(&textwrap::indent(&text::printable(&entry.fix.yaml), "     "))
 }
 
-fn gains_and_losses(changes: &Changes, style: &Style) -> String {
-    let signed = |line: &Line| format!("{} {}", if line.is_gain { '+' } else { '-' }, text::one_line(&line.words()));
-    let row = |change: &AccountChange| {
-        [change.account.clone(), change.lines.iter().map(signed).join("\n"), change.when.clone()]
+fn gains_and_losses(changes: &Changes, width: u16) -> String {
+    let signed = |line: &Line| wrap(&line.words(), if line.is_gain { "   + " } else { "   - " }, "     ", width);
+    let of_account = |AccountChange { account, when, lines, .. }: &AccountChange| {
+        let heading = if when == "all" { account.clone() } else { format!("{account}, when {when}") };
+        wrap(&heading, "", "    ", width) + &lines.iter().map(signed).join("")
     };
-    let widenings = changes.widenings.iter().map(|line| wrap(line, "+ ", "  ", style.width)).join("");
-    if changes.accounts.is_empty() {
-        return widenings;
-    }
-    grid(["Account", "Gains and losses", "Variants"], changes.accounts.iter().map(row), style.width) + &widenings
+    let widenings = changes.widenings.iter().map(|line| wrap(line, "+ ", "  ", width));
+    let all = changes.accounts.iter().map(of_account).chain(widenings).join("");
+    if all.is_empty() { all } else { format!("{}\n{all}", bold("Gains and losses")) }
 }
 
 /// The accounts that may lack something which we cannot see.
