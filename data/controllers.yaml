@@ -18,3 +18,6 @@ housekeeping: [events, leases]
 
 # A flag, variable or line of a config file that matches this says where a program works, and not what it does.
 scopeSetting: '(?i)namespace|scope|cluster[-_.]?wide|watch[-_.]?(all|any|global)'
+
+# A setting that matches this, and names a kind, may turn that kind's controller off.
+switchSetting: '(?i)enable|disable|controller|reconcil|feature|process|skip|ignore|exclude|watch|crd|[=:] *"?(true|false|off)\b'

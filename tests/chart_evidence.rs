@@ -85,6 +85,8 @@ fn a_shipped_crd_needs_a_reader_where_its_siblings_are_reconciled() {
     let report = audit(&base, &[]);
     assert_eq!(lacked(&report), ["medium hoses"]);
     assert_eq!(report["accounts"][0]["needs"], "unknown");
+    let by_chance = base.replace("1.0.0\n          ", "1.0.0\n          args: [--hose-length=3]");
+    assert_eq!(lacked(&audit(&by_chance, &[])), ["medium hoses"]);
     for quiet in [
         base.clone() + &grant(APP, None, &[HOSES]),
         base.clone() + &grant("apps/started-by-the-operator", Some("apps"), &[HOSES]),

@@ -62,7 +62,8 @@ fn the_example_config_is_read_without_complaint() {
 
 #[test]
 fn every_link_between_pages_leads_to_a_file_and_a_heading() {
-    let top = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "CHANGELOG.md", "charts-under-test/README.md"].map(project_path);
+    let top = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "CHANGELOG.md", "charts-under-test/README.md"]
+        .map(project_path);
     let (link, in_code) = (pattern(r"\]\(([^):#]*)(?:#([\w-]+))?\)"), pattern(r"(?s)```.*?```"));
     let mut broken = Vec::new();
     for page in files_in("docs", "md").into_iter().chain(top) {

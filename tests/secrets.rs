@@ -106,3 +106,12 @@ fn yaml_to_keep_holds_no_bidirectional_control() {
         assert!(status == 0 && printed.is_ascii() && printed.contains(r"c\u2066d\u200f"), "{printed}");
     }
 }
+
+#[test]
+fn a_word_that_the_shell_cuts_from_a_value_stays_out_of_gaps() {
+    let pod = support::rbac::pod("default/app", "mysql -p{{ .Values.password }}; kubectl get {{ .Values.kind }}");
+    let folder = chart(&[("templates/app.yaml", &pod)]);
+    let values = ["--set=password=a;zq7c4nary", "--set=kind=zq7c4nary2"];
+    let (status, printed) = printed(&folder, &helm3(), &[&["needs", "."], &values[..]].concat());
+    assert!(status == 0 && printed.contains("`REDACTED` in the image") && !leaks(&printed), "{printed}");
+}

@@ -9,7 +9,8 @@ use super::remains::Remains;
 use super::values_files::EarlierValues;
 use super::variants::Shared;
 use super::{
-    AccessChange, Hidden, UpgradeVerdict, access, aim, hidden, history, unverified, upgrades, values_files, widenings,
+    AccessChange, Hidden, UpgradeVerdict, access, aim, hidden, history, moves, unverified, upgrades, values_files,
+    widenings,
 };
 use crate::audit::{Audit, Job};
 use crate::error::{Failure, Result};
@@ -96,6 +97,7 @@ impl<'a> Comparison<'a> {
                 if let Some(base) = &comparison.base {
                     shared.pair_up(&base.audit.survey, &survey);
                     comparison.widenings = widenings::lines(&base.audit.survey, &survey, &shared);
+                    comparison.widenings.extend(moves::lines(&base.audit.survey, &survey, &shared));
                     comparison.notes.extend(shared.no_longer_rendering(&base.audit.survey, &survey));
                 }
                 comparison.judge(job, survey, sides, as_before, &shared, &edits)?;

@@ -11,6 +11,7 @@ mod differ;
 mod gains;
 mod hidden;
 mod history;
+mod moves;
 mod options;
 mod pairs;
 mod plan;

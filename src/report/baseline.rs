@@ -38,7 +38,7 @@ fn chart(name: &str, Baseline { release, namespace, accepted }: &Baseline) -> St
     out
 }
 
-fn lines(Entry { what, reason }: &Entry) -> Vec<String> {
+fn lines(Entry { what, is_opt_in, reason }: &Entry) -> Vec<String> {
     let phrases = |key, permissions| {
         Some(phrase::write(permissions).join("; "))
             .filter(|it| !it.is_empty())
@@ -61,7 +61,7 @@ fn lines(Entry { what, reason }: &Entry) -> Vec<String> {
         ],
     };
     let reason = if reason.is_empty() { "reason:".to_owned() } else { format!("reason: {}", prose(reason)) };
-    lines.into_iter().flatten().chain([reason]).collect()
+    lines.into_iter().flatten().chain(is_opt_in.then(|| "optIn: true".to_owned())).chain([reason]).collect()
 }
 
 /// A line for each finding that the baseline accepts although something breaks.

@@ -12,6 +12,7 @@ use crate::audit::{Audit, Job};
 use crate::finding::detail::Stale;
 use crate::finding::{Detail, RuleId};
 use crate::matrix::short_form;
+use crate::needs::Gap;
 use crate::rbac::Account;
 use crate::render::Renderer;
 use crate::survey::Survey;
@@ -165,6 +166,7 @@ fn accounts(survey: &Survey, input: &str) -> Vec<AccountEntry> {
             by_account.entry(survey.listed_name(run, account)).or_default().push(identity);
         }
     }
+    let redacted = |gap: &Gap| Gap { reason: survey.redact_quotes(&gap.reason), ..gap.clone() };
     let entry = |(account, identities): (&Account, Vec<&Identity>)| {
         let states =
             identities.iter().filter(|identity| !identity.usages.is_empty()).map(|identity| identity.completeness());
@@ -174,7 +176,7 @@ fn accounts(survey: &Survey, input: &str) -> Vec<AccountEntry> {
         AccountEntry {
             account: account.clone(),
             needs,
-            gaps: identities.iter().flat_map(|identity| identity.gaps()).unique().cloned().collect(),
+            gaps: identities.iter().flat_map(|identity| identity.gaps()).unique().map(redacted).unique().collect(),
             programs: identities.iter().flat_map(|identity| identity.programs()).unique().cloned().collect(),
             help: (needs == Completeness::Unknown).then_some(SUPPLY_NEEDS),
             input: input.to_owned(),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use itertools::Itertools;
 use serde_json::{Map, Value};
 
 use super::{Survey, Target};
@@ -65,6 +66,16 @@ impl Survey {
             _ if ValueText::of(value).is_some_and(|text| self.is_private(text)) => REDACTED.into(),
             _ => value.clone(),
         }
+    }
+
+    /// A gap's reason quotes words of a script in backticks, and the shell may have cut one out of a value.
+    pub fn redact_quotes(&self, reason: &str) -> String {
+        let is_private = |word: &str| {
+            let mut values = self.supplied().keys();
+            values.any(|value| value.to_lowercase().contains(&word.to_lowercase())) && !self.is_shown(word)
+        };
+        let quote = |words: &str| words.split(' ').map(|word| if is_private(word) { REDACTED } else { word }).join(" ");
+        reason.split('`').enumerate().map(|(at, part)| if at % 2 == 1 { quote(part) } else { part.into() }).join("`")
     }
 
     fn is_private(&self, text: String) -> bool {

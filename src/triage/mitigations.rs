@@ -3,6 +3,7 @@
 use super::{Occurrence, Reason};
 use crate::finding::{Mitigation, RuleId, Severity};
 use crate::needs::go::Strength;
+use crate::rbac::Rule;
 
 pub fn lower_by_evidence(found: &mut [Occurrence]) {
     for occurrence in found {
@@ -10,6 +11,10 @@ pub fn lower_by_evidence(found: &mut [Occurrence]) {
         // A path goes down by one level, for one reason or for two.
         let one_level_down = if finding.rating() >= Severity::High { Severity::Medium } else { Severity::Low };
         let as_needed = if finding.rating() == Severity::Critical { Severity::Medium } else { Severity::Low };
+        let is_retired = |(_, rule): &(_, Rule)| rule.resources == ["podsecuritypolicies"];
+        if !finding.impact.lost.is_empty() && finding.impact.lost.iter().all(is_retired) {
+            occurrence.lower(Reason::Retired, Severity::Low);
+        }
         for mitigation in &finding.mitigations {
             match mitigation {
                 Mitigation::UncertainRoute => occurrence.lower(Reason::UncertainRoute, one_level_down),

@@ -14,6 +14,8 @@ pub enum Reason {
     GuessedResource,
     Inferred,
     NotInInput(ObjectRef),
+    /// All that the fault costs is the use of a PodSecurityPolicy, which no supported Kubernetes asks about.
+    Retired,
     /// A wiring fault stops the pod or the install before any request is refused.
     FaultComesFirst,
     /// A `missing-permission` finding reports this wiring fault together with what it breaks.
@@ -58,6 +60,7 @@ impl Reason {
             Self::GuessedResource => "guessed-resource",
             Self::Inferred => "inferred",
             Self::NotInInput(_) => "not-in-input",
+            Self::Retired => "retired",
             Self::FaultComesFirst => "fault-comes-first",
             Self::ToldByMissingPermission => "told-by-missing-permission",
             Self::SuppliedAccount(_) => "supplied-account",

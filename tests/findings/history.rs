@@ -62,3 +62,20 @@ fn a_new_grant_is_rated_by_its_reach_if_its_need_is_new_too() {
     assert_eq!(new(&compare(&pod(APP, "true"), &head, "").1), ["critical secret-read"]);
     assert_eq!(new(&compare(&reads, &head, "").1), ["medium secret-read"]);
 }
+
+#[test]
+fn a_workload_that_moves_to_a_stronger_account_is_a_change() {
+    let rest = pod(APP, "") + &grant(APP, None, &["get secrets"]);
+    let runs_as = |name: &str, account: &str| {
+        let spec = format!("{{serviceAccountName: {account}, containers: [{{name: a, image: acme/web}}]}}");
+        format!("{rest}\n---\n{{apiVersion: v1, kind: Pod, metadata: {{name: {name}}}, spec: {spec}}}\n")
+    };
+    let widenings = |base: &str, head: &str| compare(base, head, "").1["changes"]["widenings"].clone();
+    let gained = serde_json::json!(["Pod web now runs as default/app, and so may get secrets cluster-wide."]);
+    assert_eq!(widenings(&runs_as("web", "default"), &runs_as("web", "app")), gained);
+    assert_eq!(widenings(&rest, &runs_as("web", "app")), gained);
+    for (base, head) in [(runs_as("web", "app"), runs_as("web", "default")), (runs_as("a", "app"), runs_as("b", "app"))]
+    {
+        assert_eq!(widenings(&base, &head), serde_json::json!([]));
+    }
+}

@@ -48,3 +48,16 @@ fn a_value_is_judged_by_what_it_removes() {
     let feature = under(".Values.metrics.enabled", &account) + &workload;
     assert_eq!(audit(&feature, "metrics: {enabled: true}").0, 1);
 }
+
+#[test]
+fn a_fault_that_costs_only_a_pod_security_policy_passes() {
+    let status = |rule| audit(&(pod(APP, "") + &grant("default/ap", Some("default"), &[rule])), "").0;
+    assert_eq!([status("use podsecuritypolicies.policy"), status("get configmaps")], [0, 1]);
+}
+
+#[test]
+fn a_subject_without_a_name_explains_the_missing_permission() {
+    let nameless = grant(APP, None, &["list pods"]).replace(r#""name":"app""#, r#""name":"""#);
+    let (_, report) = audit(&(pod(APP, "kubectl get pods") + &nameless), "");
+    assert_eq!(adjustments(findings(&report, "missing-permission")[0]), ["fault-comes-first: high to info"]);
+}

@@ -172,3 +172,13 @@ fn in_a_diff_a_new_entry_is_a_new_suppression() {
     assert!(status == 0 && comment.contains("⚠️ **helm-rbac**") && comment.contains("baseline"), "{comment}");
     assert_eq!(run(repository.path(), &[&diff[..], &["--no-new-suppressions"]].concat()).0, 1);
 }
+
+#[test]
+fn a_grant_that_was_opt_in_is_not_accepted_as_a_default() {
+    let granted = manifests(None, &["get secrets"]);
+    let gated = format!("{{{{- if .Values.wide }}}}\n{granted}\n{{{{- end }}}}");
+    let chart = accepted(&gated);
+    assert!(stored(&chart).contains("secrets cluster-wide\n          optIn: true\n"), "{}", stored(&chart));
+    assert_eq!(status_after(&chart, &gated, &["--set", "wide=true"]), 0);
+    assert_eq!(status_after(&chart, &granted, &[]), 1);
+}

@@ -26,6 +26,7 @@ struct Facts {
     shared_groups: Vec<String>,
     housekeeping: Vec<String>,
     scope_setting: String,
+    switch_setting: String,
 }
 
 static FACTS: LazyLock<Facts> = LazyLock::new(|| {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::FACTS;
@@ -11,10 +12,12 @@ use crate::needs::Container;
 use crate::text;
 
 static SCOPE_SETTING: LazyLock<Regex> = LazyLock::new(|| text::pattern(&FACTS.scope_setting));
+static SWITCH_SETTING: LazyLock<Regex> = LazyLock::new(|| text::pattern(&FACTS.switch_setting));
 
 #[derive(PartialEq, Eq)]
 pub(super) struct Settings {
-    /// Images, arguments, variables and the lines of mounted files.
+    images: BTreeSet<String>,
+    /// Arguments, variables and the lines of mounted files.
     in_pod: BTreeSet<String>,
     /// Many programs read their config through the API, from a ConfigMap or a custom resource.
     in_cluster: BTreeSet<String>,
@@ -22,8 +25,8 @@ pub(super) struct Settings {
 
 impl Settings {
     pub fn of(workloads: &[&Workload], release: &Release) -> Self {
-        let containers = workloads.iter().flat_map(|workload| Container::all_of(release, workload));
-        let in_pod = containers.flat_map(|container| of_container(&container));
+        let containers = workloads.iter().flat_map(|workload| Container::all_of(release, workload)).collect_vec();
+        let in_pod = containers.iter().flat_map(of_container);
         let mut in_cluster = Vec::new();
         for object in &release.objects {
             if object.is("", "ConfigMap") {
@@ -35,15 +38,16 @@ impl Settings {
             }
         }
         Self {
+            images: containers.iter().map(|container| container.image.name().to_owned()).collect(),
             in_pod: in_pod.filter(is_not_scope).collect(),
             in_cluster: in_cluster.into_iter().filter(is_not_scope).collect(),
         }
     }
 
-    /// Whether some setting of the pod names this kind, as one that turns its controller off would.
+    /// Whether some switch of the pod names this kind, as one that turns its controller off would.
     pub fn mention(&self, singular: &str) -> bool {
         let letters = |setting: &String| setting.to_lowercase().replace(['-', '_', '.'], "");
-        self.in_pod.iter().any(|setting| letters(setting).contains(singular))
+        self.in_pod.iter().any(|setting| SWITCH_SETTING.is_match(setting) && letters(setting).contains(singular))
     }
 }
 
@@ -66,7 +70,6 @@ fn of_container(container: &Container) -> Vec<String> {
             _ => settings.push(word.to_string()),
         }
     }
-    settings.push(container.image.name().to_owned());
     settings.extend(container.env.iter().map(|(name, value)| format!("{name}={value}")));
     container.files().iter().for_each(|(path, file)| settings.extend(lines(path, &file.text)));
     settings

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde_json::Value;
 
 use super::{Wiring, accounts_in, anything_in};
 use crate::finding::{Cause, Finding, Impact, RuleId, Severity, Subject, detail};
@@ -45,8 +46,11 @@ fn rejected(wiring: &Wiring, defects: &[&Defect]) -> Finding {
     let (object, policy) = (&defects[0].object, &wiring.analysis.policy);
     let is_dropped = policy.role(&object.id).is_none() && policy.binding(&object.id).is_none();
     let impact = Impact::new(&would_reach(wiring, object), is_dropped.then(|| anything_in(None)));
+    // A subject without a name may be meant for any account.
+    let is_nameless = |subject: &Value| subject.text("/name").is_none_or(str::is_empty);
+    let victims = impact.victims.filter(|_| !object.body().items("/subjects").iter().any(is_nameless));
     let detail = detail::Wiring::Rejected(defects.iter().copied().cloned().collect());
-    finding(defects, Severity::High, detail).costing(Impact { comes_first: true, ..impact })
+    finding(defects, Severity::High, detail).costing(Impact { comes_first: true, victims, ..impact })
 }
 
 fn unknown_key(defect: &Defect) -> Finding {

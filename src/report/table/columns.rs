@@ -16,6 +16,8 @@ const LEFT: usize = 12;
 const GAP: usize = 2;
 /// With less room for the words than this, the folder moves up into the section's title.
 const LEAST_ROOM: usize = 42;
+/// More values than fill three lines bury the row.
+const LONGEST_WHEN: usize = 200;
 
 pub struct Columns<'a> {
     /// What all the paths start with, where the rows leave that out.
@@ -93,6 +95,7 @@ fn parts(row: &Row) -> Vec<String> {
     let Entry { when, removed_by, finding, .. } = row.entry;
     // The label of a change of values names them already.
     let is_told = matches!(finding.cause, Cause::Upgrade { is_new_version: false, .. });
+    let when = if length(when) > LONGEST_WHEN { "many values are set, which --verbose lists" } else { when };
     let when = (when != "all" && !is_told).then(|| format!("when {when}"));
     let removal = removed_by.as_ref().map(|setting| format!("{setting} removes it"));
     [row.label.clone()].into_iter().chain(when).chain(removal).collect()

@@ -64,6 +64,7 @@ fn explanation(reason: &Reason, rule: RuleId) -> Option<String> {
         }
         Reason::MadeUpValue => "A value that exploration made up may be the cause.".to_owned(),
         Reason::MadeUpCluster => "Exploration made this cluster up, and nobody may run one like it.".to_owned(),
+        Reason::Retired => "No supported Kubernetes asks about a PodSecurityPolicy.".to_owned(),
         Reason::MadeUpName => "Other names may sort the other way.".to_owned(),
         Reason::UserManaged(values) => {
             format!("The values leave this to the user ({}), who must supply it.", text::short_list(values, 1))

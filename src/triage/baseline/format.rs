@@ -52,6 +52,8 @@ impl TryFrom<String> for Holder {
 #[serde(try_from = "EntrySpec")]
 pub struct Entry {
     pub what: Accepted,
+    /// It is accepted only while the chart's defaults do not bring it.
+    pub is_opt_in: bool,
     pub reason: String,
 }
 
@@ -72,7 +74,7 @@ pub enum Accepted {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct EntrySpec {
     may: Option<Phrases>,
     risk: Option<String>,
@@ -83,6 +85,8 @@ struct EntrySpec {
     permissions: Option<Phrases>,
     #[serde(default)]
     fields: BTreeSet<String>,
+    #[serde(default)]
+    opt_in: bool,
     reason: Option<String>,
 }
 
@@ -113,6 +117,6 @@ impl TryFrom<EntrySpec> for Entry {
             }
             _ => return Err("an entry has one of `may`, `reaches`, or `finding` with its `severity`"),
         };
-        Ok(Self { what, reason: spec.reason.unwrap_or_default() })
+        Ok(Self { what, is_opt_in: spec.opt_in, reason: spec.reason.unwrap_or_default() })
     }
 }

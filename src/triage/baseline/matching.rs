@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Accepted, Baseline, Entry, claim};
+use super::{Accepted, Baseline, Entry, claim, has_defaults};
 use crate::finding::{Goal, Installation, Subject, risks};
 use crate::rbac::{self, Permission};
 use crate::survey::Survey;
@@ -82,7 +82,8 @@ impl Baseline {
         if occurrence.finding.subject != occurrence.key.subject {
             entries.extend(self.entries_of(&occurrence.finding.subject, names));
         }
-        entries.retain(|entry| may_accept(&entry.what, &claim, names));
+        let is_default = has_defaults(survey, occurrence.run);
+        entries.retain(|entry| !(entry.is_opt_in && is_default) && may_accept(&entry.what, &claim, names));
         let is_covered =
             |wanted| entries.iter().flat_map(|it| it.what.permissions()).any(|stored| names.covers(stored, wanted));
         let is_whole = claim.permissions().all(is_covered)

@@ -19,6 +19,11 @@ use crate::survey::Survey;
 /// Stands for any namespace that a value names.
 const FROM_VALUES: &str = "(values)";
 
+/// Whether the run has the chart's own values, and nothing else.
+fn has_defaults(survey: &Survey, run: usize) -> bool {
+    survey.runs[run].variant.overlay.size() == 0 && survey.user_args().is_empty()
+}
+
 /// What accepting this occurrence would mean, in the names of the first variant. None for one about the audit itself.
 fn claim(occurrence: &Occurrence, survey: &Survey) -> Option<Accepted> {
     let (finding, run) = (&occurrence.finding, &survey.runs[occurrence.run]);

@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 
 use super::format::Holder;
 use super::matching::Names;
-use super::{Accepted, Baseline, Entry, claim};
+use super::{Accepted, Baseline, Entry, claim, has_defaults};
 use crate::finding::{FindingKey, Installation, Severity};
 use crate::survey::Survey;
 use crate::triage::{Merged, Occurrence};
@@ -19,6 +19,7 @@ impl Baseline {
         let open = findings.iter().filter(|merged| merged.suppressed().is_none()).flat_map(Merged::occurrences);
         // Real names and wide grants come first, since they often cover the rest.
         let order = |it: &&Occurrence| (survey.runs[it.run].is_probe(), Reverse(it.finding.rating()), it.run);
+        let knows_defaults = survey.rendered().any(|(run, _)| has_defaults(survey, run));
         let mut keys: Vec<&FindingKey> = Vec::new();
         let mut places = Vec::new();
         for occurrence in open.filter(|it| it.severity() > Severity::Info).sorted_by_key(order) {
@@ -27,10 +28,12 @@ impl Baseline {
             };
             let entries = new.accepted.entry(Holder(occurrence.key.subject.clone())).or_default();
             let of_same_key = keys.iter().positions(|key| **key == occurrence.key).map(|at| places[at]).collect_vec();
-            if !of_same_key.into_iter().any(|at: usize| entries[at].what.absorb(&claim)) {
+            let is_opt_in = knows_defaults && !has_defaults(survey, occurrence.run);
+            let absorbs = |at: usize| entries[at].is_opt_in == is_opt_in && entries[at].what.absorb(&claim);
+            if !of_same_key.into_iter().any(absorbs) {
                 keys.push(&occurrence.key);
                 places.push(entries.len());
-                entries.push(Entry { what: claim, reason: String::new() });
+                entries.push(Entry { what: claim, is_opt_in, reason: String::new() });
             }
         }
         new.accepted.values_mut().for_each(|entries| entries.sort());
