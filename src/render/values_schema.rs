@@ -30,7 +30,7 @@ impl Validator {
             let Some(written) = chart.files.text(&format!("{}values.schema.json", unit.folder)) else { continue };
             let name = format!("chart://{index}/values.schema.json");
             let added = compiler.add_resource(&name, without_urls(&written));
-            by_unit.push((index, added.and_then(|()| compiler.compile(&name, &mut schemas)).ok()));
+            by_unit.push((index, added.ok().and_then(|()| compiler.compile(&name, &mut schemas).ok())));
         }
         Self { schemas, by_unit }
     }

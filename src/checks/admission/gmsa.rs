@@ -48,12 +48,8 @@ pub fn unchecked(review: &PodReview) -> Vec<Finding> {
     let parts = pod.parts().filter(|part| part.body.text(NAME).or(part.body.text(INLINE)).is_some()).collect_vec();
     let Some(first) = parts.first() else { return Vec::new() };
     let finding = |fault: Fault, severity, problem| {
-        review.finding(
-            RuleId::GmsaUnchecked,
-            severity,
-            &[fault.clone()],
-            WindowsAdmission::GmsaUnchecked(fault, problem),
-        )
+        let detail = WindowsAdmission::GmsaUnchecked(fault.clone(), problem);
+        review.finding(RuleId::GmsaUnchecked, severity, &[fault], detail)
     };
     let shipped = gmsa::specs(cluster.release).map(|spec| spec.id.name.clone()).collect_vec();
     let mut findings = Vec::new();

@@ -101,7 +101,8 @@ impl<'a> Matcher<'a> {
         };
         // Such as `project` or `project-operator`, and not `project-ui`.
         let is_main_image = self.is_sole_image || words.iter().all(|word| is_generic(word));
-        let tests: [(MatchedBy, &dyn Fn(&Main) -> bool); 5] = [
+        type Test<'a> = &'a dyn Fn(&Main) -> bool;
+        let tests: [(MatchedBy, Test); 5] = [
             (MatchedBy::Image, &|main| is_called(main, &words)),
             (MatchedBy::Dockerfile, &|main| is_main_image && main.images.iter().any(|image| image.label.is_empty())),
             (MatchedBy::Image, &|main| main.binaries.contains(&image)),
