@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::wording::permissions;
 use crate::analysis::{PermissionSet, ReleaseAnalysis};
 use crate::diff::AccessChange;
 use crate::finding::Severity;
@@ -90,5 +91,9 @@ fn kept(lost: &BTreeSet<Permission>, held: &Grants) -> Vec<String> {
         return Vec::new();
     }
     let wide: PermissionSet = wildcards.into_iter().collect();
-    rbac::describe(&held.iter().flat_map(|grant| grant.permissions()).filter(|it| wide.covers(it)).collect_vec())
+    let kept: BTreeSet<_> = held.iter().flat_map(|grant| grant.permissions()).filter(|it| wide.covers(it)).collect();
+    let phrases = rbac::describe(&kept);
+    // The line has named the resources already.
+    let is_only_verbs = phrases.len() == 1 && kept.iter().map(|it| it.with_verb("*")).collect::<BTreeSet<_>>() == *lost;
+    if is_only_verbs { vec![permissions::verbs(&kept)] } else { phrases }
 }

@@ -57,7 +57,7 @@ fn a_fault_that_costs_only_a_pod_security_policy_passes() {
 
 #[test]
 fn a_subject_without_a_name_explains_the_missing_permission() {
-    let nameless = grant(APP, None, &["list pods"]).replace(r#""name":"app""#, r#""name":"""#);
+    let nameless = grant(APP, None, &["list pods"]).replace("name: app\n", "name: null\n");
     let (_, report) = audit(&(pod(APP, "kubectl get pods") + &nameless), "");
     assert_eq!(adjustments(findings(&report, "missing-permission")[0]), ["fault-comes-first: high to info"]);
 }

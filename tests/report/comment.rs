@@ -27,7 +27,7 @@ fn only_dangerous_gains_are_marked_and_accounts_are_short() {
 fn a_narrowed_wildcard_says_what_is_kept() {
     let [base, head] = ["* pods", "get,list pods"].map(|rule| pod(APP, "") + &grant(APP, None, &[rule]));
     let tables = tables(&comment(&base, &head, ""));
-    assert!(tables.contains("loses `*` pods cluster-wide, but keeps get, list pods cluster-wide"), "{tables}");
+    assert!(tables.contains("loses `*` pods cluster-wide, but keeps get, list |"), "{tables}");
 }
 
 #[test]
