@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::counterpart::{Counterparts, Render};
 use super::history::{is_same_cause, is_same_kind};
 use crate::audit::Audit;
-use crate::finding::{FindingKey, RuleId, Subject};
+use crate::finding::{Cause, FindingKey, RuleId, Subject};
 use crate::manifest::ObjectRef;
 use crate::survey::Survey;
 use crate::triage::Merged;
@@ -69,6 +69,14 @@ impl<'a> Remains<'a> {
                     own.cartesian_product(&permissions).any(|(a, b)| is_same_kind(a, b) || is_same_kind(b, a))
                 };
                 of_subject().filter(overlaps).collect()
+            }
+            // A second grant can turn it into a graver risk, which has another key.
+            _ if matches!(key.cause, Cause::Grant { .. }) => {
+                let has_all = |ours: &&Merged| {
+                    let is_graver = ours.finding().rating() > finding.rating();
+                    is_graver && ours.occurrences().any(|it| it.finding.permissions.is_superset(&finding.permissions))
+                };
+                of_subject().filter(has_all).collect()
             }
             _ if key.spans_lines() => Vec::new(),
             _ if finding.object.as_ref().is_some_and(|id| !self.own_objects.contains(id)) => {

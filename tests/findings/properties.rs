@@ -94,6 +94,13 @@ fn excess(report: &Value) -> impl Iterator<Item = &Value> {
     items(&report["findings"]).iter().filter(|it| EXCESS.contains(&text(it, "rule")))
 }
 
+/// A second grant makes some rules worse. The milder reading shows only if a variant has the rule without that grant.
+fn has_graver_reading(finding: &Value, report: &Value) -> bool {
+    let rank = |it: &Value| ["low", "medium", "high", "critical"].iter().position(|name| it["severity"] == *name);
+    let is_same_grant = |other: &&Value| ["account", "rule", "permissions"].iter().all(|it| other[it] == finding[it]);
+    excess(report).filter(is_same_grant).any(|other| rank(other) > rank(finding))
+}
+
 /// What the grants give under these switches, worked out without the product.
 fn granted(grants: &[Grant], switches: [bool; 2]) -> Vec<Held> {
     let on = grants.iter().filter(|grant| grant.gate.is_none_or(|(switch, state)| switches[switch] == state));
@@ -124,8 +131,9 @@ proptest! {
         let [plain, suggestive] = [&PLAIN, &SUGGESTIVE].map(|naming| compare(&base, &head, defaults, naming));
         let summary = |report| {
             let fields = ["fingerprint", "severity", "change", "rule"];
-            excess(report).map(|it| fields.map(|field| text(it, field).to_owned())).sorted().collect_vec()
+            excess(report).filter(|it| !has_graver_reading(it, report)).map(|it| fields.map(|field| text(it, field).to_owned())).sorted().collect_vec()
         };
+        prop_assert!(excess(&suggestive).all(|it| it["change"] != "fixed"), "{suggestive}");
         prop_assert_eq!(gains(&plain), gains(&suggestive));
         prop_assert_eq!(summary(&plain), summary(&suggestive));
     }
