@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::{Occurrence, Reason};
 use crate::analysis::Identity;
 use crate::finding::{Cause, Detail, Finding, RequestKind, Severity};
-use crate::manifest::Location;
+use crate::manifest::{Location, ObjectRef};
 use crate::needs::go::Strength;
 use crate::needs::{Need, Purpose};
 use crate::rbac::{Account, Grant, Permission};
@@ -33,6 +33,8 @@ struct Modes<'a> {
     base: &'a Overlay,
     /// Each account by its usual name, with the index of each run that has it.
     accounts: HashMap<&'a Account, Vec<(usize, &'a Identity)>>,
+    /// The usual names of the accounts that each workload runs as.
+    running: HashMap<&'a ObjectRef, Vec<&'a Account>>,
     unrendered: UnrenderedRules<'a>,
     /// By account and permission, and by whether explored variants count.
     granted: HashMap<(&'a Account, &'a Permission, bool), bool>,
@@ -43,8 +45,12 @@ pub fn lower(found: Vec<Occurrence>, target: &Target, survey: &Survey, base: &Ov
     let accounts = survey.rendered().flat_map(|(run, analysis)| {
         analysis.accounts.iter().map(move |(account, it)| (&survey.names_of(run, account)[0], (run, it)))
     });
-    let unrendered = UnrenderedRules::of(target, survey);
-    let mut modes = Modes { survey, base, accounts: accounts.into_group_map(), unrendered, granted: HashMap::new() };
+    let accounts: HashMap<_, Vec<(usize, &Identity)>> = accounts.into_group_map();
+    let running = accounts.iter().flat_map(|(account, variants)| {
+        variants.iter().flat_map(|(_, it)| it.workloads()).map(|workload| (&workload.object.id, *account))
+    });
+    let (running, unrendered) = (running.unique().into_group_map(), UnrenderedRules::of(target, survey));
+    let mut modes = Modes { survey, base, accounts, running, unrendered, granted: HashMap::new() };
     found.into_iter().flat_map(|occurrence| modes.split(occurrence)).collect()
 }
 
@@ -88,7 +94,10 @@ impl<'a> Modes<'a> {
     fn verdict(&mut self, need: &'a Need, identity: &'a Identity, occurrence: &Occurrence) -> Verdict {
         let account = &self.survey.names_of(occurrence.run, &identity.account)[0];
         if let Some(strength) = need.source_strength() {
-            return match (self.is_granted(account, &need.permission, true), strength) {
+            // Other values may run the same pod as another account, as when several pods fall back on `default`.
+            let pods = identity.usages.iter().filter(|usage| usage.needs.contains(need)).flat_map(|it| &it.workload);
+            let names = pods.flat_map(|pod| self.running.get(&pod.object.id)).flatten().copied().collect_vec();
+            return match (names.into_iter().any(|name| self.is_granted(name, &need.permission, true)), strength) {
                 (true, Strength::Call) => Verdict::GrantedElsewhere,
                 (true, _) => Verdict::NoFinding,
                 (false, _) => {

@@ -119,3 +119,13 @@ fn all_that_a_mode_leaves_out_is_one_finding() {
     let template = manifests("", &when("full", &(rule("delete", "pods") + &rule("list", "nodes"))));
     assert_eq!(missing(&main, &template, "full: true"), ["low: delete pods, list nodes"]);
 }
+
+#[test]
+fn a_pod_keeps_its_other_variants_when_it_joins_another_account() {
+    let template = manifests("", &when("full", &rule("delete", "pods"))).replace(
+        "serviceAccountName: widget",
+        "serviceAccountName: {{ if .Values.full }}widget{{ else }}cache{{ end }}",
+    );
+    let cache = crate::workload("cache", "image: redis:7");
+    assert_eq!(missing(&program("", DELETE_PODS), &(template + &cache), "full: true"), ["low: delete pods"]);
+}
