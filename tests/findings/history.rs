@@ -79,3 +79,11 @@ fn a_workload_that_moves_to_a_stronger_account_is_a_change() {
         assert_eq!(widenings(&base, &head), serde_json::json!([]));
     }
 }
+
+#[test]
+fn a_role_that_its_own_lookup_deletes_on_upgrade_is_a_regression() {
+    let (reads, granted) = (pod(APP, "kubectl get pods"), grant(APP, None, &["list pods"]));
+    let once = under(r#"not (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "reader")"#, &granted);
+    let (status, report) = compare(&(reads.clone() + &granted), &(reads + &once), "");
+    assert_eq!((status, new(&report)), (1, vec!["high missing-permission".into()]));
+}
