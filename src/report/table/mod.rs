@@ -38,7 +38,7 @@ pub fn write(report: &Report, style: &Style) -> String {
     for blocks in blocks.chunk_by(|a, b| a.section == b.section) {
         let columns = Columns::of(blocks, &explained, style.width);
         let within = if columns.folder.is_empty() { String::new() } else { format!(", in {}", columns.folder) };
-        let title = wrap(&(title(blocks[0].section, report.changes.is_some()) + &within), "", "    ", style.width);
+        let title = wrap(&(title(blocks, report.changes.is_some()) + &within), "", "    ", style.width);
         sections.push(format!(
             "{}\n{}",
             bold(title.trim_end()),
@@ -54,8 +54,10 @@ pub fn write(report: &Report, style: &Style) -> String {
     sections.iter().filter(|section| !section.is_empty()).join("\n").replace("##[", "##\\[")
 }
 
-fn title(section: Section, is_diff: bool) -> String {
-    let title = match section {
+/// The gravest row is the first.
+fn title(blocks: &[Block], is_diff: bool) -> String {
+    let title = match blocks[0].section {
+        Section::Breaks if blocks[0].rows[0].severity < Severity::High => "May break",
         Section::Breaks => "Will break",
         Section::Audit => "About the audit",
         Section::Excess => "Too broad",
