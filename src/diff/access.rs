@@ -65,7 +65,11 @@ pub fn changes(base: Option<&Side>, head: Option<&Side>, shared: &Shared) -> Res
     let of_run = |run: usize| {
         let earlier = if head.is_some() && base.is_some() { shared.counterpart(run)? } else { run };
         let (old, new) = (before.and_then(|it| Render::of(it, earlier)), after.and_then(|it| Render::of(it, run)));
-        Some(Change::all(run, true, beyond(new, old)).chain(Change::all(run, false, beyond(old, new))))
+        let (gains, losses) = match before.filter(|_| shared.is_unmatched(run)) {
+            Some(before) => (beyond_all(new, old, before), Vec::new()),
+            None => (beyond(new, old), beyond(old, new)),
+        };
+        Some(Change::all(run, true, gains).chain(Change::all(run, false, losses)))
     };
     let runs = shown.rendered().map(|(run, _)| run).collect_vec();
     let mut found: Vec<Change> = runs.into_par_iter().filter_map(of_run).flatten_iter().collect();
@@ -90,6 +94,20 @@ pub fn changes(base: Option<&Side>, head: Option<&Side>, shared: &Shared) -> Res
         }
     }
     Ok(rows.into_values().collect())
+}
+
+/// What a render gives beyond its `nearest` counterpart, and beyond every other render of the base too.
+fn beyond_all(new: Option<Render>, nearest: Option<Render>, base: &Survey) -> Vec<Gain> {
+    let mut gains = beyond(new, nearest);
+    for (run, _) in base.rendered() {
+        if gains.is_empty() {
+            break;
+        }
+        let still_new: HashSet<_> =
+            beyond(new, Render::of(base, run)).into_iter().map(|it| (it.holder, it.item)).collect();
+        gains.retain(|gain| still_new.contains(&(gain.holder.clone(), gain.item.clone())));
+    }
+    gains
 }
 
 /// The losses under values that the change takes out of the chart, and that the head's schema now refuses.

@@ -1,5 +1,7 @@
 //! Two revisions of a chart, audited over the same variants.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -185,11 +187,32 @@ fn assign_history(found: &mut [Occurrence], head: &Survey, base: Option<&Audit>,
             let declared = before.iter().filter(|(at, _)| shared.of_base.contains(at) && shared.is_declared(**at));
             values_files::keep_known_findings(found, &declared.flat_map(|(_, found)| found).copied().collect_vec());
         }
+        for occurrence in found.iter_mut().filter(|it| it.is_new() && shared.is_unmatched(run)) {
+            let sides = Render::of(head, run).zip(base);
+            if sides.is_some_and(|(this, base)| exists_under_other_values(occurrence, this, base, &before)) {
+                occurrence.history = Some(History::Existing);
+            }
+        }
         let is_unseen =
             |it: &&mut Occurrence| sides.unseen.iter().any(|part| it.finding.location.file.contains(part.as_str()));
         found.iter_mut().filter(is_unseen).for_each(|it| it.history = Some(History::New));
     };
     found.par_chunk_by_mut(|a, b| a.run == b.run).for_each(of_run);
+}
+
+/// `before` has the base's occurrences by run.
+fn exists_under_other_values(
+    occurrence: &Occurrence,
+    this: Render,
+    base: &Audit,
+    before: &HashMap<usize, Vec<&Occurrence>>,
+) -> bool {
+    let alike = base.findings.iter().flat_map(Merged::occurrences).filter(|it| it.key == occurrence.key);
+    alike.map(|it| it.run).unique().filter_map(|run| Render::of(&base.survey, run)).any(|other| {
+        let mut copy = [occurrence.clone()];
+        history::assign(&Counterparts::new(this, other), &before[&other.run], &mut copy, false);
+        !copy[0].is_new()
+    })
 }
 
 fn with_a_render(survey: Survey) -> Result<Survey> {

@@ -149,6 +149,12 @@ impl Shared {
         self.namesakes.get(&run).copied().into_iter().chain([run]).find(renders).or_else(nearest)
     }
 
+    /// Whether the base refuses an explored variant. Its counterpart then lacks other values too, and with them grants
+    /// that the base does have.
+    pub fn is_unmatched(&self, run: usize) -> bool {
+        !self.is_declared(run) && self.renders.get(run).is_some_and(|(at_base, _)| !at_base)
+    }
+
     /// Whether the head renders one of these runs of the base, or its namesake.
     pub fn reaches_head(&self, runs: &[usize]) -> bool {
         let renders = |at: &usize| self.renders.get(*at).is_some_and(|(_, at_head)| *at_head);

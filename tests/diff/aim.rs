@@ -172,3 +172,20 @@ fn a_feature_that_a_strict_schema_drops_is_a_loss() {
     let (_, report) = diff_of(&before, &[(VALUES, "{}"), (SCHEMA, &schema("")), (RBAC, &bound(""))]);
     assert_eq!((access(&report), when(&report)), (vec!["default/app -get nodes".to_owned()], vec!["a=true"]));
 }
+
+#[test]
+fn values_that_only_the_base_refuses_together_do_not_make_an_old_grant_new() {
+    const CHECK: &str = "app/templates/check.yaml";
+    let rbac = nodes_if("and .Values.a .Values.b").replace("nodes", "secrets");
+    let refusal = r#"{{ if and .Values.a .Values.c }}{{ fail "no" }}{{ end }}"#;
+    let account = "{{ if and .Values.a .Values.b .Values.c }}\napiVersion: v1\nkind: ServiceAccount\n\
+        metadata: {name: c}\n{{ end }}";
+    let before = [(VALUES, "{a: false, b: false, c: false}"), (RBAC, &rbac), (CHECK, refusal)];
+    // The base shows the grant only through this file, which is no part of the explored variant.
+    let before = [&before[..], &[("app/ci/on-values.yaml", "{a: true, b: true}")]].concat();
+    let repository = repository(&before);
+    repository.write(&[(CHECK, account)]);
+    let (status, report) = diff(&repository, &["app", "--max-renders", "1"]);
+    assert!(report["variants"].to_string().contains("a=true,b=true,c=true"), "{report:#}");
+    assert_eq!((status, access(&report).len()), (0, 0), "{report:#}");
+}
