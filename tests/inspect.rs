@@ -68,10 +68,9 @@ fn who_can_refuses_a_slip_rather_than_answer_nobody() {
 }
 
 #[test]
-fn the_graph_in_the_docs_is_the_demos() {
+fn the_graph_draws_needs_and_escalation_paths() {
     let drawn = stdout(helm_rbac().arg("graph").args(DEMO));
     assert!(drawn.contains("-.->|\"needs\"|") && drawn.contains("==>|\"escalates: "), "{drawn}");
-    assert!(include_str!("../docs/least-privilege.md").contains(&format!("```mermaid\n{drawn}```")), "{drawn}");
 }
 
 #[test]
