@@ -22,7 +22,8 @@ fn a_changed_rule_in_a_default_or_a_file_that_no_variant_renders_fails() {
     let in_text =
         |rule: &str| format!("rules: |\n  {NODES}\n  {{{{- if .Values.more }}}}\n  - {rule}\n  {{{{- end }}}}");
     let in_file = |rule: &str| format!("- {rule}");
-    let cases: [(&str, &str, &dyn Fn(&str) -> String); 3] = [
+    type Edit<'a> = &'a dyn Fn(&str) -> String;
+    let cases: [(&str, &str, Edit); 3] = [
         ("{{- range .Values.items }}{{ if .in_use }}\n- {{ toJson .rule }}{{ end }}{{ end }}", VALUES, &items),
         ("{{ tpl .Values.rules . }}", VALUES, &in_text),
         (r#"{{ .Files.Get (printf "files/%s.yaml" .Values.mode) }}"#, FILE, &in_file),
