@@ -52,7 +52,8 @@ placeholders:
 
 # Text for a value whose form a schema or a template checks. The first that fits is taken.
 fillers: [example, "1", 1s, 1m, 1Mi, 1%, "https://example.invalid", example.invalid, "example.invalid:443", /example,
-          example/example, example=example, 1.0.0, v1.0.0, 192.0.2.1, 192.0.2.0/24, "0 0 * * *", Example, EXAMPLE]
+          example/example, example=example, 1.0.0, v1.0.0, 192.0.2.1, 192.0.2.0/24, "0 0 * * *", Example, EXAMPLE,
+          "sha256:0000000000000000000000000000000000000000000000000000000000000000"]
 
 # `audit` tries no Kubernetes version below 1.N. `diff` does, to reach a changed line.
 oldestExploredMinor: 16

@@ -32,7 +32,7 @@ impl<'a> HookPhase<'a> {
             (Self::Any, _) | (Self::Steady, None) => true,
             (Self::Steady, Some(hook)) => outlives(hook, &[Event::PreInstall, Event::PostInstall]),
             (Self::Hook(_, Event::PreInstall), None) => false,
-            (Self::Hook(_, Event::PostDelete), None) => object.annotation("helm.sh/resource-policy") == Some("keep"),
+            (Self::Hook(_, Event::PostDelete), None) => object.is_kept(),
             (Self::Hook(..), None) => true,
             (Self::Hook(running, event), Some(hook)) => {
                 let rank = |object: &'_ Object| {

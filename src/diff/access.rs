@@ -11,8 +11,9 @@ use super::counterpart::Render;
 use super::gains::{Gain, Item, beyond};
 use super::variants::Shared;
 use crate::error::Result;
-use crate::manifest::Location;
-use crate::rbac::Permission;
+use crate::finding::Subject;
+use crate::manifest::{Location, Owner};
+use crate::rbac::{Grants, Permission};
 use crate::survey::{Run, Survey};
 
 /// The changes to one subject that show in the same runs.
@@ -25,6 +26,10 @@ pub struct AccessChange {
     pub runs: Vec<usize>,
     pub gained: Access,
     pub lost: Access,
+    /// The subject by its name in the first of these runs, if a binding names it.
+    pub bound: Option<Subject>,
+    /// What the head gives it there, through its groups too, beyond what every cluster gives.
+    pub held: Grants,
 }
 
 #[derive(Default)]
@@ -77,7 +82,9 @@ pub fn changes(base: Option<&Side>, head: Option<&Side>, shared: &Shared) -> Res
         found.extend(lost_with_their_values(before, head)?);
     }
     let mut runs_of: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    let mut bound_as = HashMap::new();
     for Change { run, is_gain, gain } in without_repeats(found, &shown.runs) {
+        bound_as.entry((gain.holder.clone(), run)).or_insert(gain.bound);
         let runs = runs_of.entry((gain.holder, is_gain, gain.item)).or_default();
         runs.extend((runs.last() != Some(&run)).then_some(run));
     }
@@ -86,7 +93,13 @@ pub fn changes(base: Option<&Side>, head: Option<&Side>, shared: &Shared) -> Res
         // Explored variants repeat what the declared ones show, so one row stands for all of them.
         let declared = runs.iter().copied().filter(|run| shared.is_declared(*run)).collect_vec();
         let key = (subject.clone(), if declared.is_empty() { runs[..1].to_vec() } else { declared });
-        let row = rows.entry(key).or_insert_with(|| AccessChange { subject, runs, ..AccessChange::default() });
+        let row = rows.entry(key).or_insert_with(|| {
+            let bound = bound_as[&(subject.clone(), runs[0])].clone();
+            let head = after.and_then(|survey| Render::of(survey, runs[0]));
+            let mut held = head.zip(bound.as_ref()).map(|(head, bound)| head.grants(bound)).unwrap_or_default();
+            held.0.retain(|grant| grant.binding.object.owner != Owner::Kubernetes);
+            AccessChange { subject, runs, bound, held, ..AccessChange::default() }
+        });
         let access = if is_gain { &mut row.gained } else { &mut row.lost };
         match item {
             Item::Permission(permission) => access.permissions.push(permission),

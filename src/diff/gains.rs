@@ -20,6 +20,8 @@ pub enum Item {
 pub struct Gain {
     /// As [`super::AccessChange::subject`].
     pub holder: String,
+    /// The holder by its name in this render, if a binding names it.
+    pub bound: Option<Subject>,
     pub item: Item,
     /// The rule, or the binding of a role that the release does not have.
     pub written_at: Location,
@@ -50,11 +52,12 @@ fn of_subject(this: Render, bound: &rbac::Subject, sides: Option<&Counterparts>,
     let (analysis, subject) = (this.analysis, Subject::from(bound));
     let names = sides.map_or(vec![subject.clone()], |sides| sides.aliases(&subject));
     let held = names.into_iter().map(|name| HeldBefore::new(theirs, name, bound)).collect_vec();
-    let holder = bound.account().map_or(bound.to_string(), |it| this.survey.listed_name(this.run, it).to_string());
+    let holder = bound.account().map_or(subject.to_string(), |it| this.survey.listed_name(this.run, it).to_string());
     let mut found = Vec::new();
     for binding in analysis.policy.bindings_of(bound) {
         let gain = |item, written_at| Gain {
             holder: holder.clone(),
+            bound: Some(subject.clone()),
             given_at: Some(binding.object.location()),
             item,
             written_at,
@@ -140,6 +143,7 @@ fn added_to(role: &Role, theirs: &Policy, holder: String, counts: impl Fn(&Objec
                 source.rule.permissions(role.object.id.namespace.as_deref()).filter(is_new).map(Item::Permission);
             found.extend(added.map(|item| Gain {
                 holder: holder.clone(),
+                bound: None,
                 item,
                 written_at: source.location(),
                 given_at: None,

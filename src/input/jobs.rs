@@ -23,7 +23,7 @@ use crate::matrix::explore::ExploreSpec;
 use crate::matrix::{Declared, Mode};
 use crate::needs::go::ChartSource;
 use crate::needs::{Declaration, LogKind, Observations, Profiles};
-use crate::render::{Chart, Helm, RenderOptions, Renderer, Supplement, UserValues};
+use crate::render::{Chart, DEFAULT_RELEASE, Helm, RenderOptions, Renderer, Supplement, UserValues};
 use crate::survey::{Source, Target};
 use crate::text;
 use crate::triage;
@@ -203,7 +203,7 @@ impl<'a> Jobs<'a> {
         go_source: Option<&SourceFolder>,
     ) -> Result<Option<Job>> {
         let (options, spec, folder) = (self.options, &config.spec, &config.folder);
-        let release = options.release.clone().or(spec.release.clone()).unwrap_or("release-name".to_owned());
+        let release = options.release.clone().or(spec.release.clone()).unwrap_or(DEFAULT_RELEASE.to_owned());
         let (namespace, override_note) = self.namespace(config);
         let mut external = self.external(config)?;
         let (source, mut declared) = match input {

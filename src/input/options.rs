@@ -27,7 +27,7 @@ pub struct Options {
     #[arg(long, value_name = "KEY=FILE")]
     pub set_file: Vec<String>,
     /// The release's name [default: release-name]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", overrides_with = "release")]
     pub release: Option<String>,
     /// The release's namespace [default: default]
     #[arg(short, long, overrides_with = "namespace")]

@@ -2,6 +2,9 @@
 
 use serde_json::Value;
 
+/// Comparing so many keys costs less than hashing one.
+const QUICKER_TO_SCAN: usize = 16;
+
 pub trait Json {
     /// As `Value::pointer`, which allocates twice for each step.
     fn at(&self, pointer: &str) -> Option<&Value>;
@@ -27,6 +30,7 @@ impl Json for Value {
         };
         steps.split('/').try_fold(self, |value, step| match value {
             Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+            Value::Object(map) if map.len() <= QUICKER_TO_SCAN => map.iter().find(|it| it.0 == step).map(|it| it.1),
             other => other.get(step),
         })
     }

@@ -98,6 +98,11 @@ impl Object {
         self.document.origin.is_crds_folder()
     }
 
+    /// Whether Helm leaves this in the cluster when the release no longer has it.
+    pub fn is_kept(&self) -> bool {
+        self.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
+    }
+
     /// The line of this object's `kind`.
     pub fn location(&self) -> Location {
         let exact = || self.document.locate(&format!("{}/kind", self.prefix));

@@ -34,6 +34,8 @@ pub struct OverlaySpec {
     absent_api_versions: Vec<String>,
     /// The Kubernetes version, in place of the audit's.
     kube_version: Option<String>,
+    /// The release's name, in place of the audit's.
+    release: Option<String>,
     /// The release namespace, in place of the audit's.
     namespace: Option<String>,
     /// Renders an upgrade of the release, and not its install.
@@ -78,6 +80,7 @@ impl OverlaySpec {
             api_versions: self.api_versions.iter().cloned().collect(),
             absent_api_versions: self.absent_api_versions.iter().cloned().collect(),
             kube_version: self.kube_version.clone(),
+            release: self.release.clone(),
             namespace: self.namespace.clone(),
             is_upgrade: self.upgrade,
             lookups_found: self.lookups_found,

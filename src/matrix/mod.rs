@@ -9,7 +9,7 @@ pub mod user_managed;
 mod variant;
 
 pub use declared::{Declared, MatrixSpec, OverlaySpec};
-pub use variant::{Guesses, Provenance, Variant, short_form};
+pub use variant::{ClusterGuess, Guesses, Provenance, Variant, short_form};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Mode {

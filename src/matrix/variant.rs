@@ -30,8 +30,18 @@ pub struct Guesses {
     pub words: Vec<String>,
     /// A list or map is filled with an entry of ours, which may lack what a user's would have.
     pub entries: bool,
-    /// The cluster is one that nobody runs, or it holds objects that we cannot see.
-    pub cluster: bool,
+    pub cluster: Option<ClusterGuess>,
+}
+
+/// What is made up about the cluster, the least likely last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ClusterGuess {
+    /// It has the objects that the chart looks up, as it does once the release itself has made them.
+    HasObjects,
+    /// It is older than any that is still run, or serves a built-in API that has been removed.
+    Outdated,
+    /// It lacks a built-in API of its version.
+    LacksApi,
 }
 
 #[derive(Clone, Debug)]

@@ -25,7 +25,7 @@ pub use chart::{Chart, Unit};
 pub use helm::Helm;
 pub use instrument::Executed;
 pub use overlay::{Overlay, ValuesFile};
-pub use renderer::{RenderOptions, Rendered, Renderer};
+pub use renderer::{DEFAULT_RELEASE, RenderOptions, Rendered, Renderer};
 pub use secrets::{REDACTED, ValueText, has_phrase};
 pub use supplement::{Subchart, Supplement};
 pub use user_values::UserValues;

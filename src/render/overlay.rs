@@ -42,6 +42,8 @@ pub struct Overlay {
     pub absent_api_versions: BTreeSet<String>,
     /// In place of the audit's.
     pub kube_version: Option<String>,
+    /// The release's name, in place of the audit's.
+    pub release: Option<String>,
     /// The release namespace, in place of the audit's.
     pub namespace: Option<String>,
     /// Renders the second revision of the release, and not its install.
@@ -63,6 +65,7 @@ impl Overlay {
         merged.api_versions = &(&self.api_versions - &over.absent_api_versions) | &over.api_versions;
         merged.absent_api_versions = &(&self.absent_api_versions - &over.api_versions) | &over.absent_api_versions;
         merged.kube_version = over.kube_version.clone().or(merged.kube_version);
+        merged.release = over.release.clone().or(merged.release);
         merged.namespace = over.namespace.clone().or(merged.namespace);
         merged.is_upgrade |= over.is_upgrade;
         merged.lookups_found |= over.lookups_found;
@@ -78,6 +81,7 @@ impl Overlay {
         rest.api_versions.retain(|version| !other.api_versions.contains(version));
         rest.absent_api_versions.retain(|version| !other.absent_api_versions.contains(version));
         rest.kube_version.take_if(|_| self.kube_version == other.kube_version);
+        rest.release.take_if(|_| self.release == other.release);
         rest.namespace.take_if(|_| self.namespace == other.namespace);
         rest.is_upgrade &= !other.is_upgrade;
         rest.lookups_found &= !other.lookups_found;
@@ -92,9 +96,7 @@ impl Overlay {
     /// The number of values that it sets, where a file counts as one more than those in it.
     pub fn size(&self) -> usize {
         let in_files: usize = self.files.iter().map(|file| ValuePath::leaves(&file.values).len() + 1).sum();
-        let switches = [self.kube_version.is_some(), self.namespace.is_some(), self.is_upgrade, self.lookups_found];
-        let apis = self.api_versions.len() + self.absent_api_versions.len();
-        in_files + self.sets.len() + apis + switches.into_iter().filter(|is_set| *is_set).count()
+        in_files + self.sets.len() + self.api_versions.len() + self.cluster_args().count()
     }
 
     pub(super) fn nested(sets: &BTreeMap<ValuePath, Value>) -> Value {
@@ -116,6 +118,7 @@ impl Overlay {
         let absent = self.absent_api_versions.iter().map(|version| ("--absent-api-versions", Some(version.as_str())));
         let others = [
             ("--kube-version", self.kube_version.as_deref()),
+            ("--release", self.release.as_deref()),
             ("--namespace", self.namespace.as_deref()),
             ("--assume", self.is_upgrade.then_some("upgrade")),
             ("--assume", self.lookups_found.then_some("lookups-found")),
@@ -128,6 +131,7 @@ impl Overlay {
         let words = |(flag, value): (String, String)| match &*flag {
             "--absent-api-versions" => format!("no {value}"),
             "--kube-version" => format!("Kubernetes {value}"),
+            "--release" => format!("release name {value}"),
             "--namespace" => format!("release namespace {value}"),
             _ => value,
         };

@@ -1,8 +1,9 @@
-//! The values schema, as Helm gets it and as we check screened values against it.
+//! The values schema, as Helm gets it and as we check explored values against it.
 
 use std::sync::LazyLock;
 
 use boon::{Compiler, Draft, SchemaIndex, Schemas, SchemeUrlLoader};
+use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -35,20 +36,23 @@ impl Validator {
         Self { schemas, by_unit }
     }
 
-    /// False if Helm may refuse these values.
-    pub fn accepts(&self, chart: &Chart, values: &Values) -> bool {
-        let mut in_use = self.by_unit.iter().map(|(index, schema)| (&chart.units[*index], schema));
-        in_use.all(|(unit, schema)| {
-            let at = |path: &ValuePath| {
-                let mut merged = json!({});
-                values.0.iter().filter_map(|layer| path.get(layer)).for_each(|part| merge(&mut merged, part));
-                merged
-            };
+    /// Why Helm may refuse these values, in the form in which it would say so.
+    pub fn complaint(&self, chart: &Chart, values: &Values) -> Option<String> {
+        let at = |path: &ValuePath| {
+            let mut merged = json!({});
+            values.0.iter().filter_map(|layer| path.get(layer)).for_each(|part| merge(&mut merged, part));
+            merged
+        };
+        let all = self.by_unit.iter().map(|(index, schema)| (&chart.units[*index], schema));
+        all.filter(|(unit, _)| unit.is_on(values)).find_map(|(unit, schema)| {
+            let Some(schema) = schema else { return Some("the values schema does not compile".to_owned()) };
             let mut own = at(&unit.scope);
             if !unit.scope.0.is_empty() {
                 merge(&mut own, &json!({"global": at(&ValuePath::parse("global"))}));
             }
-            !unit.is_on(values) || schema.is_some_and(|schema| self.schemas.validate(&own, schema).is_ok())
+            let words = self.schemas.validate(&own, *schema).err()?.to_string();
+            // A subchart's schema names its values from its own root.
+            Some(words.replace("at '", &format!("at '{}", unit.scope.0.iter().map(|key| format!("/{key}")).join(""))))
         })
     }
 }

@@ -103,7 +103,7 @@ impl Report {
 }
 
 fn account_change(change: &AccessChange, job: &Job, survey: &Survey, is_deleted: bool) -> AccountChange {
-    let AccessChange { subject, runs, gained, lost } = change;
+    let AccessChange { subject, runs, gained, lost, .. } = change;
     AccountChange {
         lines: gains::lines(change, survey.runs[runs[0]].analysis().filter(|_| !is_deleted)),
         account: subject.clone(),

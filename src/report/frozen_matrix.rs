@@ -79,6 +79,7 @@ fn overlay(overlay: &Overlay, renderer: &Renderer, audit: &Audit, indent: &str) 
         list("apiVersions", overlay.api_versions.iter().map(String::as_str).collect()),
         list("absentApiVersions", overlay.absent_api_versions.iter().map(String::as_str).collect()),
         overlay.kube_version.as_ref().map(|version| format!("kubeVersion: {}", yaml::scalar(version))),
+        overlay.release.as_ref().map(|release| format!("release: {}", yaml::scalar(release))),
         overlay.namespace.as_ref().map(|namespace| format!("namespace: {}", yaml::scalar(namespace))),
         overlay.is_upgrade.then(|| "upgrade: true".to_owned()),
         overlay.lookups_found.then(|| "lookupsFound: true".to_owned()),

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::wording::permissions;
 use crate::analysis::{PermissionSet, ReleaseAnalysis};
 use crate::diff::AccessChange;
-use crate::finding::Severity;
 use crate::finding::risks::Holder;
-use crate::rbac::{self, Grants, Permission, Subject};
+use crate::finding::{Severity, Subject};
+use crate::rbac::{self, Grants, Permission};
 use crate::text;
 
 #[derive(Debug)]
@@ -48,13 +48,8 @@ impl Line {
 
 /// `after` is the head in a variant that has the change, or None for a deleted chart.
 pub fn lines(change: &AccessChange, after: Option<&ReleaseAnalysis>) -> Vec<Line> {
-    let subject = after.and_then(|analysis| {
-        let mut bound = analysis.policy.bindings().flat_map(|binding| &binding.subjects);
-        bound.find(|subject| subject.to_string() == change.subject)
-    });
-    let held = after.zip(subject).map(|(analysis, subject)| grants_of(analysis, subject)).unwrap_or_default();
-    let home = subject.and_then(Subject::account).map(|account| account.namespace.as_str());
-    let holder = after.map(|analysis| Holder::new(&analysis.release.catalog, &held, home));
+    let home = change.bound.as_ref().and_then(Subject::account).map(|account| account.namespace.as_str());
+    let holder = after.map(|analysis| Holder::new(&analysis.release.catalog, &change.held, home));
     let gains = by_rule(&change.gained.permissions).map(|(phrase, permissions)| {
         let dangers = holder.iter().flat_map(|holder| holder.dangers_in(&permissions));
         let worst = dangers.filter(|danger| danger.is_grave()).min_by_key(|danger| Reverse(danger.severity));
@@ -63,18 +58,13 @@ pub fn lines(change: &AccessChange, after: Option<&ReleaseAnalysis>) -> Vec<Line
         (worst.map_or(Severity::Info, |danger| danger.severity), Line { danger, ..Line::new(true, phrase) })
     });
     let losses = by_rule(&change.lost.permissions)
-        .map(|(phrase, lost)| Line { kept: kept(&lost, &held), ..Line::new(false, phrase) });
+        .map(|(phrase, lost)| Line { kept: kept(&lost, &change.held), ..Line::new(false, phrase) });
     let roles = |is_gain, roles: &[String]| {
         roles.iter().map(|role| Line::new(is_gain, format!("{role} (rules unknown)"))).collect_vec()
     };
     let gains = gains.sorted_by_key(|(severity, _)| Reverse(*severity)).map(|(_, line)| line);
     let all = roles(true, &change.gained.roles).into_iter().chain(gains);
     all.chain(roles(false, &change.lost.roles)).chain(losses).collect()
-}
-
-fn grants_of(analysis: &ReleaseAnalysis, subject: &Subject) -> Grants {
-    let policy = &analysis.policy;
-    Grants(policy.bindings_of(subject).iter().flat_map(|binding| policy.grants_through(binding)).collect())
 }
 
 fn by_rule(permissions: &[Permission]) -> impl Iterator<Item = (String, BTreeSet<Permission>)> {

@@ -1,9 +1,10 @@
 //! A chart or a set of manifests, evaluated at most once per overlay.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indicatif::ProgressBar;
+use itertools::Itertools;
 
 use super::Screen;
 use crate::analysis::{ExternalFacts, ReleaseAnalysis};
@@ -34,6 +35,8 @@ pub struct Target {
     pub screen: Screen,
     cluster: Vec<Arc<Document>>,
     outcomes: Mutex<HashMap<Overlay, Arc<OnceLock<Outcome>>>>,
+    /// Overlays that are no variant's, and that a finding rests on.
+    evidence: Mutex<HashSet<Overlay>>,
     /// After a limit has been passed, the variants still queued would only pass it again.
     fatal: OnceLock<crate::error::Failure>,
 }
@@ -62,6 +65,7 @@ impl Target {
             progress,
             screen: Screen::default(),
             outcomes: Mutex::default(),
+            evidence: Mutex::default(),
             fatal: OnceLock::new(),
         }
     }
@@ -85,18 +89,24 @@ impl Target {
         let Some(renderer) = self.renderer() else { return };
         let mut new: Vec<_> = overlays.map(|overlay| renderer.options.user.remainder_of(overlay)).collect();
         new.retain(|overlay| !self.outcomes.lock().unwrap_or_else(PoisonError::into_inner).contains_key(overlay));
-        self.screen.add(renderer, new);
+        self.screen.add(renderer, new.into_iter().unique().collect());
     }
 
     pub fn is_screened(&self, overlay: &Overlay) -> bool {
         self.renderer().is_some_and(|renderer| self.screen.get(&renderer.options.user.remainder_of(overlay)).is_some())
     }
 
+    /// Has [`Self::confirm`] cover this overlay too.
+    pub fn rely_on(&self, overlay: &Overlay) {
+        self.evidence.lock().unwrap_or_else(PoisonError::into_inner).insert(overlay.clone());
+    }
+
     /// Whether real renders bear the screen out for these overlays. If not, all that it gave is forgotten.
     pub fn confirm(&self, overlays: Vec<&Overlay>) -> Result<bool> {
         let Some(renderer) = self.renderer() else { return Ok(true) };
-        let overlays = overlays.into_iter().map(|overlay| renderer.options.user.remainder_of(overlay));
-        if self.screen.is_confirmed(renderer, overlays.collect())? {
+        let evidence = std::mem::take(&mut *self.evidence.lock().unwrap_or_else(PoisonError::into_inner));
+        let overlays = overlays.into_iter().chain(&evidence).map(|overlay| renderer.options.user.remainder_of(overlay));
+        if self.screen.is_confirmed(renderer, overlays.unique().collect())? {
             return Ok(true);
         }
         self.forget_screen();
@@ -130,24 +140,39 @@ impl Target {
     pub fn next_revision(&self, overlay: &Overlay) -> Result<Option<ReleaseAnalysis>> {
         let Some(renderer) = self.renderer() else { return Ok(None) };
         let build = |documents: Vec<Arc<Document>>| {
-            let release = self.release(&renderer.options.release, renderer.namespace(overlay), &documents, overlay);
+            let release = self.release(renderer.release(overlay), renderer.namespace(overlay), &documents, overlay)?;
             ReleaseAnalysis::new(release, renderer.values(overlay), self.external.clone())
         };
         renderer.next_revision(overlay)?.map(build).transpose()
     }
 
     /// A chart is judged for the Kubernetes version that it is rendered for.
-    fn release(&self, name: &str, namespace: &str, documents: &[Arc<Document>], overlay: &Overlay) -> Release {
+    fn release(&self, name: &str, namespace: &str, documents: &[Arc<Document>], overlay: &Overlay) -> Result<Release> {
         let rendered_for = self.renderer().and_then(|renderer| KubeVersion::parse(renderer.kube_version(overlay)));
         let given = self.external.admission.server_minor.map(|minor| KubeVersion { minor });
         let mut release = Release::new(name, namespace, documents, &self.cluster);
+        let kept = self.kept_from_install(&release, overlay)?;
+        if !kept.is_empty() {
+            release = Release::new(name, namespace, documents, &[&self.cluster[..], &kept].concat());
+        }
         release.catalog.version = rendered_for.or(given).unwrap_or_default();
-        release
+        Ok(release)
+    }
+
+    /// What the chart leaves out once a `lookup` finds it, and has Helm keep. That stays in the cluster.
+    fn kept_from_install(&self, release: &Release, overlay: &Overlay) -> Result<Vec<Arc<Document>>> {
+        if !overlay.lookups_found {
+            return Ok(Vec::new());
+        }
+        let install = self.evaluate(&Overlay { lookups_found: false, ..overlay.clone() })?;
+        let objects = install.iter().flat_map(|it| &it.analysis.release.objects);
+        let kept = objects.filter(|object| object.is_kept() && release.get(&object.id).is_none());
+        Ok(kept.map(|object| object.document.clone()).unique_by(Arc::as_ptr).collect())
     }
 
     fn analysis(&self, overlay: &Overlay) -> Result<Result<ReleaseAnalysis, String>> {
         let build = |name: &str, namespace: &str, documents: &[Arc<Document>], lookups: Lookups, values: Values| {
-            let mut release = self.release(name, namespace, documents, overlay);
+            let mut release = self.release(name, namespace, documents, overlay)?;
             release.lookups = lookups;
             ReleaseAnalysis::new(release, values, self.external.clone())
         };
@@ -169,10 +194,8 @@ impl Target {
             Ok(rendered) => rendered,
             Err(complaint) => return Ok(Err(complaint)),
         };
-        let options = &renderer.options;
-        let with = |lookups| {
-            build(&options.release, renderer.namespace(overlay), &rendered.documents, lookups, renderer.values(overlay))
-        };
+        let (name, namespace) = (renderer.release(overlay), renderer.namespace(overlay));
+        let with = |lookups| build(name, namespace, &rendered.documents, lookups, renderer.values(overlay));
         let mut analysis = with(rendered.lookups.clone().unwrap_or_default())?;
         if rendered.lookups.is_none() && analysis.runs_helm_on_itself() {
             analysis = with(renderer.lookups(overlay)?)?;

@@ -1,16 +1,16 @@
 //! Keeps what exploration made up from failing a chart. Excess is not lowered: it is the same under a user's values.
 
-use super::{Occurrence, Reason};
+use super::{History, Occurrence, Reason};
 use crate::analysis::ReleaseAnalysis;
 use crate::finding::detail::Wiring;
 use crate::finding::{Detail, Family, Finding, RuleId, Severity};
 use crate::manifest::Json;
-use crate::matrix::Guesses;
+use crate::matrix::{ClusterGuess, Guesses};
 use crate::survey::Run;
 
 /// Every cluster of its version has a built-in API, so what breaks without one is dropped.
 pub fn lower(run: &Run, found: &mut Vec<Occurrence>) {
-    let lacks_built_in_api = run.variant.guesses.cluster && !run.variant.overlay.absent_api_versions.is_empty();
+    let lacks_built_in_api = run.variant.guesses.cluster == Some(ClusterGuess::LacksApi);
     found.retain(|occurrence| !lacks_built_in_api || doubt(run, occurrence).is_none());
     for occurrence in found {
         if let Some((reason, most)) = doubt(run, occurrence) {
@@ -23,9 +23,11 @@ pub fn lower(run: &Run, found: &mut Vec<Occurrence>) {
 pub fn doubt(run: &Run, occurrence: &Occurrence) -> Option<(Reason, Severity)> {
     let (guesses, analysis) = (&run.variant.guesses, run.analysis()?);
     let mut causes = [&occurrence.finding].into_iter().chain(&occurrence.fault);
+    // Lookups find the release's own objects on its first upgrade, so what a change takes away then is no guess.
+    let surest = (occurrence.history == Some(History::Regression)).then_some(ClusterGuess::HasObjects);
     match occurrence.finding.rule.family() {
         Family::Excess | Family::Config => None,
-        _ if guesses.cluster => Some((Reason::MadeUpCluster, Severity::Low)),
+        _ if guesses.cluster > surest => Some((Reason::MadeUpCluster, Severity::Low)),
         _ if causes.clone().any(|it| is_about_a_guess(it, guesses)) => Some((Reason::MadeUpValue, Severity::Info)),
         _ if causes.any(|it| may_follow_from_a_guess(it, guesses, analysis)) => {
             Some((Reason::MadeUpValue, Severity::Medium))

@@ -2,7 +2,7 @@
 
 use super::{Occurrence, Reason, guesses};
 use crate::finding::Severity;
-use crate::survey::{Run, Survey};
+use crate::survey::Survey;
 
 /// How a finding of the head relates to the base, under the same values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub enum History {
 }
 
 pub fn raise(found: &mut [Occurrence], survey: &Survey) {
-    for occurrence in found.iter_mut().filter(|it| is_real(&survey.runs[it.run], it)) {
+    for occurrence in found.iter_mut().filter(|it| guesses::doubt(&survey.runs[it.run], it).is_none()) {
         let adjustments = occurrence.adjustments();
         match occurrence.history {
             Some(History::Regression) if !adjustments.iter().any(|it| it.reason.defers_to_another()) => {
@@ -41,13 +41,4 @@ pub fn raise(found: &mut [Occurrence], survey: &Survey) {
             _ => {}
         }
     }
-}
-
-/// Lookups find the release's own objects on its first upgrade, so what a change takes away then is no guess.
-fn is_real(run: &Run, occurrence: &Occurrence) -> bool {
-    let overlay = &run.variant.overlay;
-    let only_finds = overlay.lookups_found && overlay.kube_version.is_none() && overlay.api_versions.is_empty();
-    guesses::doubt(run, occurrence).is_none_or(|(reason, _)| {
-        reason == Reason::MadeUpCluster && only_finds && occurrence.history == Some(History::Regression)
-    })
 }

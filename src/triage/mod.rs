@@ -44,7 +44,7 @@ pub fn in_variant(index: usize, run: &Run, base: &Overlay, further: Vec<Finding>
     let Ok(evaluation) = &run.outcome else { return Vec::new() };
     let findings = evaluation.findings.iter().cloned().chain(further.into_iter().map(Arc::new));
     let mut found = findings.map(|finding| Occurrence::new(index, finding)).collect_vec();
-    mitigations::lower_by_evidence(&mut found);
+    mitigations::lower_by_evidence(&evaluation.analysis.release.catalog, &mut found);
     consequences::keep_one_of_cause_and_effect(&mut found);
     consequences::let_faults_speak_for_source(&mut found);
     mitigations::lower_for_supplied_accounts(&mut found);

@@ -340,3 +340,35 @@ fn the_command_for_an_installers_finding_shows_it_again() {
     let command = shlex::split(found["reproduce"].as_str().expect("a command")).expect("shell words");
     assert!(findings(&json_report(helm_rbac().args(&command[1..])).1, "missing-permission").iter().any(is_about_it));
 }
+
+#[test]
+fn finds_a_subject_that_was_pasted_from_a_render() {
+    let named = |subject: &str| {
+        let rbac = RBAC.replacen("  name: job", "  name: {{ .Release.Name }}-job", 1);
+        let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  serviceAccountName: {{ .Release.Name }}-job\n  \
+            containers: [{name: c, image: bitnami/kubectl, command: [kubectl, get, pods]}]\n---\n";
+        chart(&[("templates/all.yaml", &(pod.to_owned() + &rbac.replace("    name: job", subject)))])
+    };
+    let pasted = named("    name: release-name-job");
+    let (status, report) = audit_json(pasted.path(), &[]);
+    assert_eq!((status, triggers(&report, "missing-permission")), (1, vec!["renamed".to_owned()]), "{report:#}");
+    let command = findings(&report, "missing-permission")[0]["reproduce"].as_str().expect("a command");
+    assert_eq!(json_report(helm_rbac().args(&shlex::split(command).expect("shell words")[1..])).0, 1);
+    assert_eq!(audit_json(named("    name: {{ .Release.Name }}-job # as release-name-job").path(), &[]).0, 0);
+    assert_eq!(audit_json(named("    name: prod-job").path(), &["--release", "prod"]).0, 0);
+}
+
+#[test]
+fn what_the_schema_demands_costs_no_failed_render() {
+    let schema = json!({"properties": {
+        "registry": {"if": {"properties": {"create": {"const": true}}}, "then": {"required": ["server"]}},
+        "digest": {"pattern": "^(sha256:[a-f0-9]{64})?$"},
+    }});
+    let script = "{{ if .Values.registry.create }}\nkubectl get nodes\n{{ end }}";
+    let pinned = "{{ if .Values.digest }}\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: pinned}\n{{ end }}";
+    let files = [("values.schema.json", &*schema.to_string()), ("templates/pinned.yaml", pinned)];
+    let (_, report) = audit_json(job_chart("registry: {create: false}\ndigest: ''", script, &files).path(), &[]);
+    assert_eq!(triggers(&report, "missing-permission"), ["registry.create=true registry.server=example"]);
+    assert!(!report["notes"].to_string().contains("Skipped"), "{report:#}");
+    assert_eq!(report["coverage"][0]["unrenderedTemplates"], json!([]));
+}

@@ -87,3 +87,12 @@ fn a_role_that_its_own_lookup_deletes_on_upgrade_is_a_regression() {
     let (status, report) = compare(&(reads.clone() + &granted), &(reads + &once), "");
     assert_eq!((status, new(&report)), (1, vec!["high missing-permission".into()]));
 }
+
+#[test]
+fn a_role_that_its_own_lookup_leaves_out_and_helm_keeps_is_no_regression() {
+    let (reads, granted) = (pod(APP, "kubectl get pods"), grant(APP, None, &["list pods"]));
+    let kept = granted.replace("metadata:\n", "metadata:\n  annotations: {helm.sh/resource-policy: keep}\n");
+    let once = under(r#"not (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "reader")"#, &kept);
+    let (status, report) = compare(&(reads.clone() + &granted), &(reads + &once), "");
+    assert_eq!((status, new(&report)), (0, vec![]));
+}

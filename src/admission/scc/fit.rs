@@ -54,6 +54,9 @@ pub struct Applicant<'a> {
 }
 
 impl<'a> Applicant<'a> {
+    const CONTROLS: [fn(&Self, &Constraint) -> Vec<Fault>; 7] =
+        [Self::host_access, Self::volumes, Self::users, Self::groups, Self::containers, Self::profiles, Self::sysctls];
+
     pub fn new(release: &Release, pod: &'a Pod<'a>) -> Self {
         const MOUNTS: &str = "/automountServiceAccountToken";
         let by_account = || release.get(&Account::of(pod.workload).object_ref())?.body().flag(MOUNTS);
@@ -65,23 +68,11 @@ impl<'a> Applicant<'a> {
     }
 
     pub fn fits(&self, scc: &Constraint) -> bool {
-        self.faults(scc).is_empty()
+        Self::CONTROLS.iter().all(|control| control(self, scc).is_empty())
     }
 
     pub fn faults(&self, scc: &Constraint) -> Vec<Fault> {
-        let containers = self.pod.containers().flat_map(|container| container_faults(scc, &container)).collect();
-        let profiles =
-            self.pod.parts().flat_map(|part| [self.se_linux(scc, &part), seccomp(scc, &part)]).flatten().collect();
-        [
-            self.host_access(scc),
-            self.volumes(scc),
-            self.users(scc),
-            self.groups(scc),
-            containers,
-            profiles,
-            self.sysctls(scc),
-        ]
-        .concat()
+        Self::CONTROLS.iter().flat_map(|control| control(self, scc)).collect()
     }
 
     /// The lowest UID that the SCC gives a container that states none, if it gives one.
@@ -184,6 +175,14 @@ impl<'a> Applicant<'a> {
             faults.extend(outside.into_iter().map(|fault| ids.note(fault)));
         }
         faults
+    }
+
+    fn containers(&self, scc: &Constraint) -> Vec<Fault> {
+        self.pod.containers().flat_map(|container| container_faults(scc, &container)).collect()
+    }
+
+    fn profiles(&self, scc: &Constraint) -> Vec<Fault> {
+        self.pod.parts().flat_map(|part| [self.se_linux(scc, &part), seccomp(scc, &part)]).flatten().collect()
     }
 
     /// Options that are present at all, even empty ones, must equal the SCC's in every field.

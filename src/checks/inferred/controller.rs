@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::settings::Settings;
+use super::settings::{self, Settings};
 use crate::analysis::{Completeness, Identity, ReleaseAnalysis, Usage};
 use crate::checks::missing;
 use crate::finding::detail::{Inferred, Sign};
@@ -20,6 +20,7 @@ pub(super) struct Controller<'a> {
     /// Never empty.
     pub workloads: Vec<&'a Workload>,
     settings: OnceCell<Settings>,
+    settings_in_cluster: OnceCell<BTreeSet<String>>,
 }
 
 impl<'a> Controller<'a> {
@@ -28,13 +29,28 @@ impl<'a> Controller<'a> {
         let open = analysis.accounts.values().filter(|identity| identity.completeness() != Completeness::Complete);
         let controller = |identity: &'a Identity| {
             let workloads = identity.usages.iter().filter_map(unknown_program).collect_vec();
-            (!workloads.is_empty()).then(|| Self { analysis, identity, workloads, settings: OnceCell::new() })
+            (!workloads.is_empty()).then(|| Self {
+                analysis,
+                identity,
+                workloads,
+                settings: OnceCell::new(),
+                settings_in_cluster: OnceCell::new(),
+            })
         };
         open.filter_map(controller).collect()
     }
 
     pub fn settings(&self) -> &Settings {
         self.settings.get_or_init(|| Settings::of(&self.workloads, &self.analysis.release))
+    }
+
+    /// Whether the two programs are told the same, but for where to work.
+    pub fn is_set_up_like(&self, other: &Controller) -> bool {
+        self.settings() == other.settings() && self.settings_in_cluster() == other.settings_in_cluster()
+    }
+
+    fn settings_in_cluster(&self) -> &BTreeSet<String> {
+        self.settings_in_cluster.get_or_init(|| settings::in_cluster(&self.analysis.release))
     }
 
     /// What the release gives the account, beyond what every account has.

@@ -127,7 +127,6 @@ fn by_other_mode<'a>(
     readers: &[(&Controller, &'a Grant)],
 ) -> Option<(&'a Controller<'a>, Sign, &'a Grant)> {
     let bound = controllers.iter().filter(|controller| controller.grants().next().is_some());
-    let (controller, (_, grant)) =
-        iproduct!(bound, readers).find(|(it, (other, _))| it.settings() == other.settings())?;
+    let (controller, (_, grant)) = iproduct!(bound, readers).find(|(it, (other, _))| it.is_set_up_like(other))?;
     Some((controller, Sign::CrdReadInOtherMode, *grant))
 }

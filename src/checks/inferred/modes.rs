@@ -16,7 +16,7 @@ pub(super) fn dropped_rules(mode: &Mode, controllers: &[Controller]) -> Vec<Find
         let cluster_wide = other.grants().filter(|grant| grant.namespace().is_none());
         let held = cluster_wide.flat_map(|grant| grant.permissions().map(move |permission| (grant, permission)));
         let dropped = held.filter(|(_, it)| is_namespaced(other, it) && is_dropped(confined, it)).collect_vec();
-        let (grant, _) = dropped.first().filter(|_| confined.settings() == other.settings())?;
+        let (grant, _) = dropped.first().filter(|_| confined.is_set_up_like(other))?;
         let namespaces = confined.namespaces();
         let lacked = iproduct!(&dropped, &namespaces).map(|((_, it), namespace)| it.clone().within(Some(namespace)));
         confined.finding(Sign::ConfinedBy(switches.to_vec()), grant.location(), lacked.collect())

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::FACTS;
-use crate::manifest::{Json, Release, Workload};
+use crate::manifest::{Json, Object, Release, Workload};
 use crate::needs::Container;
 use crate::text;
 
@@ -19,28 +19,14 @@ pub(super) struct Settings {
     images: BTreeSet<String>,
     /// Arguments, variables and the lines of mounted files.
     in_pod: BTreeSet<String>,
-    /// Many programs read their config through the API, from a ConfigMap or a custom resource.
-    in_cluster: BTreeSet<String>,
 }
 
 impl Settings {
     pub fn of(workloads: &[&Workload], release: &Release) -> Self {
         let containers = workloads.iter().flat_map(|workload| Container::all_of(release, workload)).collect_vec();
-        let in_pod = containers.iter().flat_map(of_container);
-        let mut in_cluster = Vec::new();
-        for object in &release.objects {
-            if object.is("", "ConfigMap") {
-                let entries = object.body().entries("/data");
-                in_cluster.extend(entries.flat_map(|(key, value)| lines(key, value.as_str().unwrap_or_default())));
-            } else if object.resource.is_defined() {
-                let config = object.body().entries("").filter(|(key, _)| *key != "metadata");
-                in_cluster.extend(config.map(|(_, value)| value.to_string()));
-            }
-        }
         Self {
             images: containers.iter().map(|container| container.image.name().to_owned()).collect(),
-            in_pod: in_pod.filter(is_not_scope).collect(),
-            in_cluster: in_cluster.into_iter().filter(is_not_scope).collect(),
+            in_pod: containers.iter().flat_map(of_container).filter(is_not_scope).collect(),
         }
     }
 
@@ -51,6 +37,11 @@ impl Settings {
     }
 }
 
+/// Many programs read their config through the API, from a ConfigMap or a custom resource.
+pub(super) fn in_cluster(release: &Release) -> BTreeSet<String> {
+    release.objects.iter().flat_map(|object| of_object(object)).filter(is_not_scope).collect()
+}
+
 #[expect(clippy::ptr_arg, reason = "a filter over owned strings")]
 fn is_not_scope(setting: &String) -> bool {
     !SCOPE_SETTING.is_match(setting.split(['=', ':']).next().unwrap_or_default())
@@ -58,6 +49,15 @@ fn is_not_scope(setting: &String) -> bool {
 
 fn lines<'a>(name: &'a str, text: &'a str) -> impl Iterator<Item = String> + 'a {
     text.lines().map(move |line| format!("{name} {}", line.trim()))
+}
+
+fn of_object(object: &Object) -> Vec<String> {
+    if object.is("", "ConfigMap") {
+        let entries = object.body().entries("/data");
+        return entries.flat_map(|(key, value)| lines(key, value.as_str().unwrap_or_default())).collect();
+    }
+    let config = object.body().entries("").filter(|(key, _)| object.resource.is_defined() && *key != "metadata");
+    config.map(|(_, value)| value.to_string()).collect()
 }
 
 fn of_container(container: &Container) -> Vec<String> {

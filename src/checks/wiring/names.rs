@@ -1,6 +1,6 @@
 //! What names give away: where one is mentioned, and whether two are meant to be the same.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::FACTS;
 use crate::analysis::ReleaseAnalysis;
 use crate::manifest::{Catalog, Json, Object, Workload};
-use crate::rbac::Policy;
+use crate::rbac::{Policy, Subject};
 use crate::text;
 
 fn continues(c: char) -> bool {
@@ -26,14 +26,19 @@ fn has_word(text: &str, name: &str) -> bool {
         .any(|(at, _)| !text[..at].ends_with(continues) && !text[at + name.len()..].starts_with(continues))
 }
 
-/// The objects other than RBAC, by each word that they hold.
+/// The objects other than RBAC, by each word that they share with the name of a role or an account.
 pub(super) struct Mentions(HashMap<String, Vec<Arc<Object>>>);
 
 impl Mentions {
     pub fn of(analysis: &ReleaseAnalysis) -> Self {
+        let bound = analysis.policy.bindings().flat_map(|binding| &binding.subjects).filter_map(Subject::account);
+        let accounts = analysis.accounts.keys().chain(bound).map(|account| &account.name);
+        let names = accounts.chain(analysis.policy.roles().map(|role| &role.object.id.name));
+        let wanted: BTreeSet<(usize, &str)> = names.flat_map(|it| words(it)).map(|word| (word.len(), word)).collect();
         let by_word = |object: &Arc<Object>| {
-            let held = object.body().all_texts().into_iter().flat_map(words).unique();
-            held.map(|word| (word.to_owned(), object.clone())).collect_vec()
+            let held = object.body().all_texts().into_iter().flat_map(words);
+            let shared = held.filter(|word| wanted.contains(&(word.len(), word))).unique();
+            shared.map(|word| (word.to_owned(), object.clone())).collect_vec()
         };
         Self(mentioners(analysis).flat_map(by_word).into_group_map())
     }

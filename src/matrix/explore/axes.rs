@@ -21,6 +21,7 @@ const MOST_STATES_OF_GRANTS: usize = 64;
 const SHORT_LIST: usize = 4;
 const MADE_UP_NAME: &str = "custom";
 const MADE_UP_NAMESPACE: &str = "other";
+const MADE_UP_RELEASE: &str = "renamed";
 pub const MADE_UP_RELEASE_NAMESPACE: &str = "elsewhere";
 
 static SWITCH: LazyLock<Regex> = LazyLock::new(|| text::pattern(&FACTS.switch_pattern));
@@ -87,6 +88,7 @@ impl<'a> Axes<'a> {
         if start.namespace == "default" && scan.found.literal_namespaces.contains("default") {
             uses.entry(Knob::Namespace).or_default().slots.push(Slot::Namespace);
         }
+        uses.extend(start.has_pasted_release_name().then(|| (Knob::Release, Uses::default())));
         for (knob, slot) in scan.found.sites.iter().filter_map(|site| site.prints.as_ref()).unique() {
             uses.entry(knob.clone()).or_default().slots.push(*slot);
         }
@@ -107,6 +109,9 @@ impl<'a> Axes<'a> {
         for (knob, uses) in free.sorted_by_key(|(knob, _)| (!is_account(knob), knob.path().map(|path| path.0.len()))) {
             let mut axis = match &knob {
                 Knob::Api(_) if *start.state(&knob) == false => Axis::of(vec![true.into()]),
+                Knob::Release => {
+                    Axis { made_up: Some(MADE_UP_RELEASE.into()), ..Axis::of(vec![MADE_UP_RELEASE.into()]) }
+                }
                 Knob::Namespace => axes.of_namespace(&uses),
                 _ if knob.path().is_none() && !uses.branches_much => Axis::default(),
                 Knob::Api(_) => Axis::of(vec![false.into()]),

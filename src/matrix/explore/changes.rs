@@ -69,7 +69,9 @@ impl Change {
             Ok(false) => Sort::RemovesWorkload,
             _ => Sort::Adds,
         };
-        let reach = touched.first().map(|index| site(index).reach);
+        // The scan takes the release's name for a constant, and nearly every binding has it.
+        let reach =
+            touched.first().map(|index| site(index).reach).or((*knob == Knob::Release).then_some(Reach::Grants));
         let witnesses = touched.iter().filter(|index| Some(site(index).reach) == reach);
         Self {
             branches: touched.iter().any(|index| site(index).guard.knobs().contains(knob)) || row[knob].is_boolean(),

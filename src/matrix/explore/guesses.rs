@@ -7,8 +7,8 @@ use super::model::Model;
 use super::row::Row;
 use super::shapes::FILLER;
 use crate::manifest::{Catalog, Json};
-use crate::matrix::Guesses;
 use crate::matrix::scan::{FACTS, Knob, Reach, Test};
+use crate::matrix::{ClusterGuess, Guesses};
 
 /// Whether an entry of `.Capabilities.APIVersions` comes with Kubernetes, so that its version decides.
 pub fn is_built_in(api: &str) -> bool {
@@ -22,7 +22,7 @@ impl Model<'_> {
         Guesses {
             words: words.unique().map(str::to_owned).collect(),
             entries: self.has_placeholder(row),
-            cluster: row.iter().any(|(knob, state)| self.makes_up_cluster(row, knob, state)),
+            cluster: row.iter().filter_map(|(knob, state)| self.cluster_guess(row, knob, state)).max(),
         }
     }
 
@@ -47,15 +47,19 @@ impl Model<'_> {
         state.all_texts().into_iter().filter_map(guessed).chain(is_key).collect()
     }
 
-    fn makes_up_cluster(&self, row: &Row, knob: &Knob, state: &Value) -> bool {
+    fn cluster_guess(&self, row: &Row, knob: &Knob, state: &Value) -> Option<ClusterGuess> {
+        let is_outdated = Test::Version(format!("<1.{}.0", FACTS.oldest_plausible_minor));
+        // A chart leaves out an account or a role where it finds one that is there already.
+        let loses_grants = |&index: &usize| {
+            let site = self.site(index);
+            site.reach == Reach::Grants && !self.is_live(site, row) && self.turns_on_knob(site, row, knob)
+        };
         match knob {
-            Knob::Api(api) => is_built_in(api),
-            Knob::KubeVersion => Test::Version(format!("<1.{}.0", FACTS.oldest_plausible_minor)).passes(state),
-            // A chart leaves out an account or a role where it finds one that is there already.
-            Knob::LookupsFound => self.sites_of(knob).iter().map(|&index| self.site(index)).any(|site| {
-                site.reach == Reach::Grants && !self.is_live(site, row) && self.turns_on_knob(site, row, knob)
-            }),
-            _ => false,
+            Knob::Api(api) if is_built_in(api) && *state == false => Some(ClusterGuess::LacksApi),
+            Knob::Api(api) if is_built_in(api) => Some(ClusterGuess::Outdated),
+            Knob::KubeVersion if is_outdated.passes(state) => Some(ClusterGuess::Outdated),
+            Knob::LookupsFound if self.sites_of(knob).iter().any(loses_grants) => Some(ClusterGuess::HasObjects),
+            _ => None,
         }
     }
 }

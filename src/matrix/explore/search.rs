@@ -24,7 +24,7 @@ pub struct Search<'a, 'r> {
     pub model: &'a Model<'a>,
     pub changes: Vec<Change>,
     pub tried: IndexMap<Row, Outcome>,
-    /// Rows that Helm refused, each with what it was repaired to.
+    /// Rows that Helm or the values schema refused, each with what it was repaired to.
     pub repairs: Vec<(Row, Row)>,
     render: &'a mut Render<'r>,
     left: usize,
@@ -68,12 +68,36 @@ impl<'a, 'r> Search<'a, 'r> {
 
     /// Renders each of these changes, and what it takes to get past Helm's complaints.
     pub fn try_changes(&mut self, wanted: &[usize]) -> Result<()> {
-        let mut packs = packing::singles(self.model, &self.changes, wanted, self.room() - self.room() / 5);
-        for _ in 0..=RETRIES {
-            packs =
-                self.try_packs(packs)?.into_iter().flat_map(|(pack, complaint)| self.retry(pack, &complaint)).collect();
+        let (accepted, refused): (Vec<usize>, Vec<_>) = wanted.iter().partition(|index| self.fit_to_schema(**index));
+        let together = packing::singles(self.model, &self.changes, &accepted, self.room() - self.room() / 5);
+        // Helm has the last word on these, but they must not take other changes down with them.
+        let alone = refused.into_iter().map(|index| vec![index]).collect();
+        for mut packs in [together, alone] {
+            for _ in 0..=RETRIES {
+                let failed = self.try_packs(packs)?;
+                packs = failed.into_iter().flat_map(|(pack, complaint)| self.retry(pack, &complaint)).collect();
+            }
         }
         Ok(())
+    }
+
+    /// Supplies what the values schema demands with a change, at the cost of no render. False if that is not enough.
+    fn fit_to_schema(&mut self, index: usize) -> bool {
+        for _ in 0..=RETRIES {
+            match self.model.start.schema_complaint(&self.changes[index].row) {
+                Some(words) if self.repair(index, &words) => {}
+                complaint => return complaint.is_none(),
+            }
+        }
+        false
+    }
+
+    /// Gives a change what a complaint about it asks for. False if it hints at nothing.
+    fn repair(&mut self, index: usize, words: &str) -> bool {
+        let row = &mut self.changes[index].row;
+        let Some(repaired) = Complaint::read(self.model, words).answer(self.model, row) else { return false };
+        self.repairs.push((std::mem::replace(row, repaired.clone()), repaired));
+        true
     }
 
     /// False if a row failed, which leaves its pairs open.
@@ -145,15 +169,9 @@ impl<'a, 'r> Search<'a, 'r> {
     fn retry(&mut self, pack: Pack, words: &str) -> Vec<Pack> {
         let (blamed, rest) = if pack.len() == 1 { (pack.clone(), Vec::new()) } else { self.blame(&pack, words) };
         match blamed[..] {
-            [only] => match Complaint::read(self.model, words).answer(self.model, &self.changes[only].row) {
-                Some(row) => {
-                    let refused = std::mem::replace(&mut self.changes[only].row, row.clone());
-                    self.repairs.push((refused, row));
-                    vec![pack]
-                }
-                None if rest.is_empty() => Vec::new(),
-                None => vec![rest, blamed],
-            },
+            [only] if self.repair(only, words) => vec![pack],
+            [_] if rest.is_empty() => Vec::new(),
+            [_] => vec![rest, blamed],
             _ if blamed.is_empty() || rest.is_empty() => halves(&pack),
             _ => [vec![rest], halves(&blamed)].concat(),
         }

@@ -23,7 +23,7 @@ const ROUNDS_TO_SHRINK: usize = 8;
 impl Search<'_, '_> {
     /// `suspects` are rows not yet rendered, each made from a declared variant that shows these symptoms.
     ///
-    /// Each round renders one smaller row for each symptom, so the budget is spent the same way on any machine.
+    /// Each round renders the next smaller rows of each symptom, so the budget is spent the same way on any machine.
     pub fn shrink(&mut self, suspects: &[(Row, &[Symptom])]) -> Result<()> {
         let seen: HashSet<&Symptom> = self.tried.values().flatten().flatten().collect();
         let unexplained = |(_, symptoms): &&(Row, &[Symptom])| symptoms.iter().any(|symptom| !seen.contains(symptom));
@@ -41,9 +41,9 @@ impl Search<'_, '_> {
                 let known = by_line.entry((symptom.rule, &symptom.location)).or_default();
                 let explains = |(other, smaller): &(&Symptom, &Row)| {
                     // What RBAC left to the user explains is excused, and so explains nothing else.
-                    let is_alike = hands_over(smaller) <= hands_over(row)
-                        && other.ordinal == symptom.ordinal
-                        && symptom.resources.is_subset(&other.resources);
+                    let is_alike = other.ordinal == symptom.ordinal
+                        && symptom.resources.is_subset(&other.resources)
+                        && (smaller.is_empty() || hands_over(smaller) <= hands_over(row));
                     let is_same_cause = is_alike || (!smaller.is_empty() && *smaller != row && is_subset(smaller, row));
                     other.rank >= symptom.rank && is_same_cause
                 };
@@ -58,22 +58,28 @@ impl Search<'_, '_> {
             alike.filter(|cause| !cause.is_empty() && is_subset(cause, row)).min_by_key(|cause| cause.len())
         };
         let open = found.iter().filter(|(_, row)| row.len() > 1).sorted_by_key(|(symptom, _)| Reverse(symptom.rank));
-        let proposals = open
-            .filter_map(|(symptom, row)| Some((symptom.rank, row, self.smaller(symptom, row, hunch(symptom, row))?)));
+        let (mut proposals, mut taken) = (Vec::new(), HashSet::new());
         // Symptoms of one row often have one cause, which the first of them will find for all.
-        let proposals = proposals.unique_by(|(_, row, _)| *row).collect_vec();
+        for (symptom, row) in open {
+            let smaller =
+                if taken.contains(row) { Vec::new() } else { self.smaller(symptom, row, hunch(symptom, row)) };
+            if !smaller.is_empty() {
+                taken.insert(row);
+                proposals.push((symptom.rank, smaller));
+            }
+        }
         // Lesser findings wait while the worst may need the rest of the budget.
         let worst = proposals.iter().take_while(|(rank, ..)| *rank == proposals[0].0).count();
-        proposals.into_iter().take(worst.max(self.room() / ROUNDS_TO_SHRINK)).map(|(.., smaller)| smaller).collect()
+        proposals.into_iter().take(worst.max(self.room() / ROUNDS_TO_SHRINK)).flat_map(|(_, smaller)| smaller).collect()
     }
 
-    /// The next subset of the row to try: guesses first, then ever finer cuts.
+    /// The next subsets of the row to try: a guess, else a cut, else the row without each of its settings.
     /// `hunch` is the smallest part of the row that shows a finding of the same rule.
-    fn smaller(&self, symptom: &Symptom, row: &Row, hunch: Option<&Row>) -> Option<Row> {
+    fn smaller(&self, symptom: &Symptom, row: &Row, hunch: Option<&Row>) -> Vec<Row> {
         let model = self.model;
         if self.tried.iter().filter(|(part, outcome)| outcome.is_err() && is_subset(part, row)).count() > MOST_REFUSALS
         {
-            return None;
+            return Vec::new();
         }
         // Where the row is predicted not to render the line, the prediction is of no use.
         let sites =
@@ -85,18 +91,8 @@ impl Search<'_, '_> {
         };
         let within = self.changes.iter().filter(|change| !core.contains_key(&change.knob));
         let within = within.filter(|change| change.is_within(row));
-        let units = within
-            .clone()
-            .sorted_by_key(|change| (!is_near(change), Reverse(change.reach)))
-            .map(|change| &change.row)
-            .collect_vec();
-        let halved = |width: &usize| (*width > 1).then(|| width.div_ceil(2));
-        let widths = std::iter::successors(Some(units.len().div_ceil(2).max(1)), halved);
-        let gaps = widths.flat_map(|width| (0..units.len()).step_by(width).rev().map(move |from| from..from + width));
-        let cuts = gaps.filter_map(|gap| {
-            let kept = units.iter().enumerate().filter(|(at, _)| !gap.contains(at));
-            union(kept.map(|(_, unit)| *unit).chain([&core]))
-        });
+        let units = within.clone().sorted_by_key(|change| (!is_near(change), Reverse(change.reach)));
+        let cuts = cuts(row, &core, units.map(|change| change.row.clone()).collect());
         let needed = self.needed(symptom, row);
         let one_less = row.keys().sorted_by_key(|knob| needed.contains_key(knob)).map(|dropped| without(row, dropped));
         let (shared, clean) = self.evidence(symptom, row);
@@ -111,10 +107,14 @@ impl Search<'_, '_> {
         let near = union(near).map(|near| near.into_iter().filter(|(knob, _)| shared.contains_key(knob)).collect());
         let guesses = [hunch, Some(&core), Some(&needed), near.as_ref(), Some(&shared)];
         let guesses = guesses.into_iter().filter_map(|guess| union([&core, guess?]));
-        let shortcuts = guesses.chain(cuts).filter(|smaller| !clean.iter().any(|clean| is_subset(smaller, clean)));
+        let mut shortcuts = guesses.chain(cuts).filter(|smaller| !clean.iter().any(|clean| is_subset(smaller, clean)));
         // The rest of a clean row may have hidden the finding, so the last word on each setting needs more.
         let one_less = one_less.filter(|smaller| !clean.iter().any(|clean| self.stands_for(clean, smaller)));
-        shortcuts.chain(one_less).find(is_worth_a_render)
+        match shortcuts.find(is_worth_a_render) {
+            Some(smaller) => vec![smaller],
+            // Each of these must be tried before the row is known to be the smallest, so none waits for another.
+            None => one_less.filter(is_worth_a_render).collect(),
+        }
     }
 
     /// Whether a row has all of a part, and nothing else that bears on grants or programs.
@@ -167,7 +167,9 @@ impl Search<'_, '_> {
 
     fn would_fail(&self, row: &Row) -> bool {
         let is_unrepaired = |(refused, repaired): &(Row, Row)| is_subset(refused, row) && !is_subset(repaired, row);
-        self.model.failure(row).is_some() || self.repairs.iter().any(is_unrepaired)
+        self.model.failure(row).is_some()
+            || self.repairs.iter().any(is_unrepaired)
+            || self.model.start.schema_complaint(row).is_some()
     }
 
     fn has_effect(&self, row: &Row) -> bool {
@@ -178,6 +180,32 @@ impl Search<'_, '_> {
     }
 }
 
+/// The row with ever fewer of its `units` cut out, the last ones first. The `core` stays.
+fn cuts<'a>(row: &Row, core: &'a Row, units: Vec<Row>) -> impl Iterator<Item = Row> + use<'a> {
+    // A setting may be here without the parents that its change had. Every cut would lose it, unless it is a unit too.
+    let is_stray = |knob: &Knob| !core.contains_key(knob) && !units.iter().any(|unit| unit.contains_key(knob));
+    let strays = row.iter().filter(|(knob, _)| is_stray(knob));
+    let strays = strays.map(|(knob, state)| Row::from([(knob.clone(), state.clone())])).collect_vec();
+    let units = [strays, units].concat();
+    let count = units.len();
+    let widths = std::iter::successors(Some(count.div_ceil(2)), |width| Some(width.div_ceil(2)));
+    let widths = widths.take_while(|width| *width > 1);
+    let gaps = widths.flat_map(move |width| (0..count).step_by(width).rev().map(move |from| from..from + width));
+    gaps.filter_map(move |gap| {
+        let kept = units.iter().enumerate().filter(|(at, _)| !gap.contains(at));
+        union(kept.map(|(_, unit)| unit).chain([core]))
+    })
+}
+
 fn without(row: &Row, dropped: &Knob) -> Row {
     row.iter().filter(|(knob, _)| *knob != dropped).map(|(knob, state)| (knob.clone(), state.clone())).collect()
+}
+
+#[test]
+fn a_cut_keeps_a_setting_that_no_unit_has() {
+    let row = |keys: &str| -> Row {
+        keys.chars().map(|key| (Knob::Value(crate::render::ValuePath::parse(&key.to_string())), true.into())).collect()
+    };
+    let (core, units) = (row("a"), ["b", "c", "d"].map(row).into());
+    assert_eq!(cuts(&row("abcdx"), &core, units).collect_vec(), [row("abx"), row("acd")]);
 }

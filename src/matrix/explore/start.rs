@@ -6,14 +6,16 @@ use serde_json::Value;
 
 use super::ExploreSpec;
 use super::row::{self, Row};
+use crate::manifest::Json;
 use crate::matrix::scan::{Atom, Knob, Scan, Watch};
-use crate::render::{Overlay, Renderer, ValuePath, Values};
+use crate::render::{DEFAULT_RELEASE, Overlay, Renderer, ValuePath, Values};
 
 pub struct Start<'a> {
     pub renderer: &'a Renderer,
     pub overlay: Overlay,
     pub values: Values,
     pub namespace: Value,
+    release: Value,
     kube_version: Value,
     apis: BTreeSet<String>,
     /// What the user or the config has set, or the config excludes. `*` stands for any key.
@@ -27,6 +29,7 @@ impl<'a> Start<'a> {
         Self {
             values: renderer.values(&overlay),
             namespace: renderer.namespace(&overlay).into(),
+            release: renderer.release(&overlay).into(),
             kube_version: renderer.kube_version(&overlay).into(),
             apis: renderer.api_versions(&overlay),
             renderer,
@@ -44,6 +47,7 @@ impl<'a> Start<'a> {
             Knob::Upgrade => flag(self.overlay.is_upgrade),
             Knob::LookupsFound => flag(self.overlay.lookups_found),
             Knob::KubeVersion => &self.kube_version,
+            Knob::Release => &self.release,
             Knob::Namespace => &self.namespace,
         }
     }
@@ -56,8 +60,18 @@ impl<'a> Start<'a> {
     }
 
     pub fn scan(&self, watch: Watch) -> Scan {
-        let renderer = self.renderer;
-        Scan::of(&renderer.chart, &self.values, &renderer.options.release, renderer.namespace(&self.overlay), watch)
+        let (renderer, overlay) = (self.renderer, &self.overlay);
+        Scan::of(&renderer.chart, &self.values, renderer.release(overlay), renderer.namespace(overlay), watch)
+    }
+
+    /// Whether the release has Helm's default name, and the chart spells that out, as text pasted from a render does.
+    pub fn has_pasted_release_name(&self) -> bool {
+        let chart = &self.renderer.chart;
+        let is_in_line = |line: &str| line.split('#').next().is_some_and(|code| code.contains(DEFAULT_RELEASE));
+        let mut templates = chart.units.iter().flat_map(|unit| chart.templates(unit));
+        self.release == DEFAULT_RELEASE
+            && (self.values.0.iter().any(|layer| layer.any_text(&is_in_line))
+                || templates.any(|(_, text)| text.lines().any(is_in_line)))
     }
 
     pub fn passes(&self, atom: &Atom) -> bool {
@@ -72,6 +86,12 @@ impl<'a> Start<'a> {
         let is_map =
             |length| matches!(self.values.get(&ValuePath(path.0[..length].to_vec())), Value::Null | Value::Object(_));
         !path.0.is_empty() && !self.fixed.iter().any(overlaps) && (1..path.0.len()).all(is_map)
+    }
+
+    /// What the values schema has against a row. If it has something against the start too, we misread it.
+    pub fn schema_complaint(&self, row: &Row) -> Option<String> {
+        let complaint = self.renderer.schema_complaint(&self.overlay_of(row))?;
+        self.renderer.schema_complaint(&self.overlay).is_none().then_some(complaint)
     }
 
     pub fn overlay_of(&self, row: &Row) -> Overlay {
@@ -89,6 +109,7 @@ impl<'a> Start<'a> {
                 Knob::Upgrade => overlay.is_upgrade = is_on,
                 Knob::LookupsFound => overlay.lookups_found = is_on,
                 Knob::KubeVersion => overlay.kube_version = state.as_str().map(str::to_owned),
+                Knob::Release => overlay.release = state.as_str().map(str::to_owned),
                 Knob::Namespace => overlay.namespace = state.as_str().map(str::to_owned),
             }
         }

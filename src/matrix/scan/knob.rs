@@ -23,6 +23,8 @@ pub enum Knob {
     /// Whether each `lookup` finds an object.
     LookupsFound,
     KubeVersion,
+    /// The release's name.
+    Release,
     /// The release's namespace.
     Namespace,
 }
@@ -41,6 +43,7 @@ impl fmt::Display for Knob {
             Self::Upgrade => f.write_str(".Release.IsUpgrade"),
             Self::LookupsFound => f.write_str("lookup"),
             Self::KubeVersion => f.write_str(".Capabilities.KubeVersion"),
+            Self::Release => f.write_str(".Release.Name"),
             Self::Namespace => f.write_str(".Release.Namespace"),
         }
     }

@@ -40,10 +40,6 @@ fn is_managed(object: &Object) -> bool {
     object.hook.is_none() && !object.is_from_crds_folder()
 }
 
-fn is_kept(object: &Object) -> bool {
-    object.annotation("helm.sh/resource-policy").is_some_and(|policy| policy.trim().eq_ignore_ascii_case("keep"))
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
     /// Before Helm writes anything, so a failure leaves nothing to roll back.
@@ -166,7 +162,7 @@ impl Planner<'_> {
         steps.extend(self.hooks(old, Event::PreDelete));
         // The uninstall after a failed atomic install does not wait.
         let wait = if self.run.operation == Operation::Uninstall { self.run.wait() } else { Wait::HooksOnly };
-        for object in old.manifest().into_iter().rev().filter(|object| !is_kept(object)) {
+        for object in old.manifest().into_iter().rev().filter(|object| !object.is_kept()) {
             let mut needs = vec![self.run.need_for(object, Permission::on("delete", object), REMOVE_PURPOSE)];
             if self.run.checks_owner_before_delete() {
                 let read = self.run.need_for(object, Permission::on("get", object), REMOVE_PURPOSE);
@@ -296,7 +292,7 @@ impl Planner<'_> {
             |verb, refusal| Need { refusal, ..self.run.need_for(object, Permission::on(verb, object), REMOVE_PURPOSE) };
         let refused_delete = if self.run.major < 4 { Refusal::Silent } else { Refusal::Fails };
         let needs = vec![need("get", Refusal::Silent), need("delete", refused_delete)];
-        (!is_kept(object)).then(|| Step::new(Phase::Remove, needs, Some(Effect::Delete(object.clone()))))
+        (!object.is_kept()).then(|| Step::new(Phase::Remove, needs, Some(Effect::Delete(object.clone()))))
     }
 
     fn install_crd(&self, crd: &Arc<Object>, revision: Revision) -> Vec<Need> {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde_json::json;
 
+use super::outline::{Edits, Outline, insert};
 use super::{Instrumented, REPORTER, TAG};
 use crate::render::Chart;
 use crate::text::pattern;
@@ -14,7 +15,32 @@ use crate::text::pattern;
 /// The most variants in one process.
 pub const BATCH: usize = 32;
 
+/// The template functions that make a key, or take one that another has made.
+const MAKE_KEYS: [&str; 8] = [
+    "genCA",
+    "genCAWithKey",
+    "genSelfSignedCert",
+    "genSelfSignedCertWithKey",
+    "genSignedCert",
+    "genSignedCertWithKey",
+    "buildCustomCert",
+    "genPrivateKey",
+];
+
 static DRIVER_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"helm-rbac-screen\.yaml:(\d+)"));
+
+/// Spares a screen the making of keys, which can take longer than all the rest of a render. No check reads one.
+pub fn without_key_generation(outline: &Outline) -> Edits {
+    let mut edits = Edits::new();
+    for action in &outline.actions {
+        for (name, last) in action.calls(&MAKE_KEYS) {
+            let part = if action.word_at(name) == Some("genPrivateKey") { "key\"" } else { "certificate\" | fromJson" };
+            edits.push((action.tokens[name].1.clone(), "list".to_owned()));
+            edits.push(insert(action.tokens[last].1.end, format!(" | include \"helm-rbac.{part}")));
+        }
+    }
+    edits
+}
 
 /// The path under which Helm reads a template without rendering it. These sort as the templates do.
 pub fn as_helper(path: &str) -> String {

@@ -57,3 +57,6 @@
     {{- end -}}
   {{- end -}}
 {{- end -}}
+
+{{- define "helm-rbac.key" }}screened{{ end -}}
+{{- define "helm-rbac.certificate" }}{"Cert": "screened", "Key": "screened"}{{ end -}}

@@ -126,7 +126,9 @@ impl Template {
     /// The edits inside actions, innermost first.
     fn calls(&self, copy: &Copy) -> impl Iterator<Item = &(std::ops::Range<usize>, String)> {
         let revision = self.second_revision.iter().filter(|_| copy.is_second_revision);
-        self.stand_ins.iter().chain(revision).chain(self.lookups.iter().filter(|_| copy.lookups.is_some()))
+        let lookups = self.lookups.iter().filter(|_| copy.lookups.is_some());
+        let keys = self.without_key_generation.iter().filter(|_| copy.purpose == Purpose::Screen);
+        self.stand_ins.iter().chain(revision).chain(lookups).chain(keys)
     }
 
     /// Each twin on the lines of its helper.

@@ -20,6 +20,9 @@ use crate::error::Result;
 use crate::manifest::{Catalog, Document, Location, Lookups};
 use crate::scratch::Scratch;
 
+/// The name that `helm template` gives a release that has none.
+pub const DEFAULT_RELEASE: &str = "release-name";
+
 #[derive(Clone, Debug)]
 pub struct RenderOptions {
     pub release: String,
@@ -81,6 +84,15 @@ impl Renderer {
             layers.extend(files.iter().map(|file| file.values.clone()).chain([Arc::new(Overlay::nested(sets))]));
         }
         Values(layers)
+    }
+
+    /// What Helm is expected to say of the values under an overlay, if their schema refuses them.
+    pub fn schema_complaint(&self, overlay: &Overlay) -> Option<String> {
+        self.validator.get_or_init(|| Validator::of(&self.chart)).complaint(&self.chart, &self.values(overlay))
+    }
+
+    pub fn release<'a>(&'a self, overlay: &'a Overlay) -> &'a str {
+        overlay.release.as_deref().unwrap_or(&self.options.release)
     }
 
     pub fn namespace<'a>(&'a self, overlay: &'a Overlay) -> &'a str {

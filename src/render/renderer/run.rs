@@ -58,7 +58,7 @@ impl Renderer {
         options.user.flags.iter().for_each(|(name, assignments)| flag(name, assignments));
         args.extend(overlay.forced.iter().flat_map(|(path, value)| set_flag(path, value)).map(OsString::from));
         args.extend(overlay.is_upgrade.then(|| "--is-upgrade".into()));
-        args.extend(["--".into(), options.release.clone().into()]);
+        args.extend(["--".into(), self.release(overlay).into()]);
         Ok(args)
     }
 

@@ -14,7 +14,6 @@ use super::{Rendered, Renderer};
 use crate::render::instrument::screen::{BATCH, failed_variant, read_part};
 use crate::render::instrument::{Copy, Purpose, REPORTER, TAG};
 use crate::render::recorder::Plan;
-use crate::render::values_schema::Validator;
 use crate::render::{Overlay, ValuePath, output};
 
 /// Fewer variants are as quick to render side by side.
@@ -31,8 +30,7 @@ impl Renderer {
         let mut groups: IndexMap<Overlay, Vec<Member>> = IndexMap::new();
         let fixed = self.options.user.paths();
         for (index, overlay) in overlays.iter().enumerate().filter(|_| overlays.len() >= FEWEST) {
-            let validator = self.validator.get_or_init(|| Validator::of(&self.chart));
-            if validator.accepts(&self.chart, &self.values(overlay)) {
+            if self.schema_complaint(overlay).is_none() {
                 let (shared, own) = self.split(overlay, &fixed);
                 groups.entry(shared).or_default().push((index, own));
             }
