@@ -12,7 +12,7 @@ use crate::needs::helm::Revision;
 use crate::needs::{self, LogKind, Observations};
 use crate::rbac::Policy;
 use crate::render::template::{Piece, pieces};
-use crate::render::{Chart, Helm, Overlay, RenderOptions, Renderer, UserValues, Values};
+use crate::render::{Chart, Helm, Overlay, RenderOptions, Renderer, Values};
 use crate::scratch::Scratch;
 use crate::{checks, report, text};
 
@@ -60,15 +60,9 @@ fn scan_template(input: &[u8]) {
     for (path, content) in [("Chart.yaml", &b"name: fuzz"[..]), ("values.yaml", values), ("templates/a.yaml", input)] {
         folder.write(path, content).expect("the scratch folder has room");
     }
-    let options = RenderOptions {
-        release: "demo".into(),
-        namespace: "apps".into(),
-        kube_version: "1.34.0".into(),
-        api_versions: Vec::new(),
-        user: UserValues::default(),
-    };
     let chart = Chart::load(folder.path(), "fuzz", &Default::default()).expect("the chart loads");
-    let renderer = Renderer::new(Helm::from_environment(Duration::ZERO), chart, options).expect("a scratch folder");
+    let renderer =
+        Renderer::new(Helm::from_environment(Duration::ZERO), chart, RenderOptions::demo()).expect("a scratch folder");
     Scan::of(&renderer.chart, &renderer.values(&Overlay::default()), "demo", "apps", Default::default());
 }
 

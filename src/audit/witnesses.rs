@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Audit;
 use crate::manifest::Location;
-use crate::render::Overlay;
+use crate::render::{Overlay, ValuePath};
 use crate::survey::{Run, Target};
 
 /// What a report says of some variant.
@@ -15,15 +15,16 @@ enum Claim {
     /// By its index.
     Finding(usize),
     Rendered(Location),
+    /// What this value does has been seen. Else a screen that mishandles it could hide a finding, with none to confirm.
+    Tried(ValuePath),
 }
 
 impl Audit {
-    /// Few variants that between them show each finding, and each template and rule that counts as rendered.
+    /// Few variants that between them show each finding, render each line that counts as rendered, and set each value.
     /// `findings` has, for each finding, the runs of which any one will do.
     pub fn witnesses(&self, target: &Target, findings: impl IntoIterator<Item = Vec<usize>>) -> Vec<&Overlay> {
         let runs = &self.survey.runs;
-        let mut claims: Vec<HashSet<Claim>> =
-            runs.iter().map(|run| lines_reached(run).map(Claim::Rendered).collect()).collect();
+        let mut claims: Vec<HashSet<Claim>> = runs.iter().map(coverage).collect();
         for (index, showing) in findings.into_iter().enumerate() {
             for run in showing {
                 claims[run].insert(Claim::Finding(index));
@@ -42,6 +43,11 @@ impl Audit {
         }
         chosen
     }
+}
+
+fn coverage(run: &Run) -> HashSet<Claim> {
+    let tried = run.variant.overlay.sets.keys().filter(|_| run.outcome.is_ok()).cloned();
+    lines_reached(run).map(Claim::Rendered).chain(tried.map(Claim::Tried)).collect()
 }
 
 fn lines_reached(run: &Run) -> impl Iterator<Item = Location> {

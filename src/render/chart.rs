@@ -13,7 +13,7 @@ use crate::manifest::{Json, yaml};
 use crate::{limits, text};
 
 /// The chart itself, or one use of a subchart.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Unit {
     /// Where its files are: `` or `charts/redis/`.
     pub folder: String,
@@ -21,13 +21,22 @@ pub struct Unit {
     pub helm_path: String,
     /// Where its values sit among the chart's.
     pub scope: ValuePath,
-    /// The values that switch it, or a chart above it, on.
-    pub conditions: Vec<ValuePath>,
+    /// The values that switch it, or a chart above it, on. Each comes as the places where it can be set, the first winning.
+    pub conditions: Vec<Vec<ValuePath>>,
+    pub is_library: bool,
 }
 
 impl Unit {
+    /// Where one of its values can be set. A global can be set in each chart above it too.
+    fn places_of(&self, path: &ValuePath) -> Vec<ValuePath> {
+        let depth = self.scope.0.len();
+        let highest = if path.0.first().is_some_and(|key| key == "global") { 0 } else { depth };
+        (highest..=depth).map(|length| ValuePath(self.scope.0[..length].to_vec()).join(path)).collect()
+    }
+
     pub(super) fn is_on(&self, values: &Values) -> bool {
-        self.conditions.iter().all(|condition| values.get(condition) != false)
+        let deciding = |places: &Vec<ValuePath>| places.iter().find_map(|place| values.get(place).as_bool());
+        self.conditions.iter().all(|places| deciding(places) != Some(false))
     }
 }
 
@@ -82,7 +91,7 @@ impl Chart {
         chart.is_library = metadata.text("/type") == Some("library");
         chart.kube_version = metadata.text("/kubeVersion").unwrap_or_default().to_owned();
         let helm_path = format!("{}/", chart.name);
-        chart.add_unit(Unit { folder: String::new(), helm_path, scope: ValuePath::default(), conditions: vec![] })?;
+        chart.add_unit(Unit { helm_path, is_library: chart.is_library, ..Unit::default() })?;
         Ok(chart)
     }
 
@@ -180,7 +189,7 @@ impl Chart {
         let declared = lists.iter().flat_map(|list| list.items("/dependencies")).collect_vec();
         let conditions = declared.iter().filter_map(|dependency| dependency.text("/condition"));
         let conditions = conditions.flat_map(|list| list.split(',')).map(|path| ValuePath::parse(path.trim()));
-        self.switches.extend(conditions.map(|path| parent.scope.join(&path)));
+        self.switches.extend(conditions.flat_map(|path| parent.places_of(&path)));
         let mut missing = declared.iter().filter_map(|dependency| dependency.text("/name")).unique().collect_vec();
         let mut units = Vec::new();
         for folder in folders {
@@ -191,13 +200,14 @@ impl Chart {
             for dependency in if uses.is_empty() { vec![&Value::Null] } else { uses } {
                 let alias = dependency.text("/alias").unwrap_or(name);
                 let condition = dependency.text("/condition").and_then(|list| list.split(',').next());
-                let condition = condition.map(|path| parent.scope.join(&ValuePath::parse(path.trim())));
-                let tag = dependency.texts("/tags").next().map(|tag| ValuePath(vec!["tags".into(), tag.into()]));
+                let condition = condition.map(|path| parent.places_of(&ValuePath::parse(path.trim())));
+                let tag = dependency.texts("/tags").next().map(|tag| vec![ValuePath::parse("tags").child(tag)]);
                 units.push(Unit {
                     folder: folder.to_owned(),
                     helm_path: format!("{}charts/{alias}/", parent.helm_path),
                     scope: parent.scope.child(alias),
                     conditions: parent.conditions.iter().cloned().chain(condition.or(tag)).collect(),
+                    is_library: metadata["type"] == "library",
                 });
             }
         }

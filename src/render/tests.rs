@@ -13,15 +13,8 @@ fn renderer(files: &[(&str, &str)]) -> Renderer {
     for (path, text) in [("Chart.yaml", "apiVersion: v2\nname: chart\nversion: 0.1.0")].iter().chain(files) {
         folder.write(path, text.as_bytes()).unwrap();
     }
-    let options = RenderOptions {
-        release: "demo".into(),
-        namespace: "apps".into(),
-        kube_version: "1.34.0".into(),
-        api_versions: Vec::new(),
-        user: UserValues::default(),
-    };
     let chart = Chart::load(folder.path(), "", &Default::default()).unwrap();
-    Renderer::new(Helm::from_environment(Duration::from_secs(60)), chart, options).unwrap()
+    Renderer::new(Helm::from_environment(Duration::from_secs(60)), chart, RenderOptions::demo()).unwrap()
 }
 
 /// What `expression` prints under each overlay.

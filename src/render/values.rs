@@ -123,6 +123,14 @@ impl Values {
         self.0.iter().filter_map(|layer| path.get(layer)?.as_object()).flat_map(|map| map.keys()).unique().collect()
     }
 
+    /// Whether a layer has deleted or replaced a map that holds this path. Helm brings that map back for a setting in it.
+    pub(super) fn hides_a_map_around(&self, path: &ValuePath) -> bool {
+        (1..=path.0.len()).map(|length| ValuePath(path.0[..length].to_vec())).any(|above| {
+            let mut layers = self.0.iter().filter_map(|layer| above.get(layer));
+            layers.any(Value::is_object) && layers.any(|later| !later.is_object())
+        })
+    }
+
     pub fn leaves(&self) -> BTreeMap<ValuePath, &Value> {
         self.0.iter().flat_map(|layer| ValuePath::leaves(layer)).collect()
     }

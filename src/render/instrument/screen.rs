@@ -55,12 +55,15 @@ pub fn driver(chart: &Chart, instrumented: &Instrumented, has_reporter: bool) ->
     let names = own.chain(has_reporter.then(|| format!("{}/{}", chart.name, *REPORTER))).collect_vec();
     let in_helms_order = names.iter().sorted_by_key(|name| Reverse((name.matches('/').count(), *name)));
     let rendered = in_helms_order.filter(|name| !name.rsplit('/').next().unwrap_or_default().starts_with('_'));
-    let templates = rendered.filter_map(|name| Some(json!({"name": name, "chart": chart.unit_of(name)?.helm_path})));
-    let templates = json!(json!({"all": templates.collect_vec()}).to_string());
+    let with_unit = rendered.filter_map(|name| Some((name, chart.unit_of(name).filter(|unit| !unit.is_library)?)));
+    let templates = with_unit.map(|(name, unit)| json!({"name": name, "chart": unit.helm_path})).collect_vec();
+    let charts = chart.units.iter().map(|unit| &unit.helm_path).collect_vec();
+    let known = json!(json!({"templates": templates, "charts": charts}).to_string());
     let mut text = format!(
-        r#"{{{{ $batch := .Values.{tag} }}}}{{{{ $_ := unset .Values "{tag}" }}}}{{{{ $job := dict "root" . "texts" (dict) "templates" (fromJson {templates}).all }}}}"#,
+        r#"{{{{ $batch := .Values.{tag} }}}}{{{{ $_ := unset .Values "{tag}" }}}}{{{{ $job := set (set (fromJson {known}) "root" .) "texts" (dict) }}}}"#,
         tag = *TAG
     );
+    text += r#"{{ include "helm-rbac.known" (list . (print .Chart.Name "/") $job.charts) }}"#;
     // One line each, so that the line of an error names the variant that failed.
     for index in 0..BATCH {
         let job = format!(r#"(set (set $job "index" "{index}") "sets" (index $batch {index}))"#);

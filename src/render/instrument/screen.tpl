@@ -10,6 +10,14 @@
   {{- end -}}
 {{- end -}}
 
+{{- /* Takes a context, its path and the paths that we know. Fails for a subchart whose templates the screen would skip. */ -}}
+{{- define "helm-rbac.known" -}}
+  {{- if not (has (index . 1) (last .)) }}{{ fail "Helm has a subchart by another name" }}{{ end -}}
+  {{- range $name, $inner := (first .).Subcharts -}}
+    {{- include "helm-rbac.known" (list $inner (print (index $ 1) "charts/" $name "/") (last $)) -}}
+  {{- end -}}
+{{- end -}}
+
 {{- /* Fills `.new` as the context `.old` is filled, but with `.values` and `.release`. Lists it in `.all` by its path. */ -}}
 {{- define "helm-rbac.context" -}}
   {{- $subcharts := dict -}}
@@ -58,5 +66,8 @@
   {{- end -}}
 {{- end -}}
 
-{{- define "helm-rbac.key" }}screened{{ end -}}
-{{- define "helm-rbac.certificate" }}{"Cert": "screened", "Key": "screened"}{{ end -}}
+{{- define "helm-rbac.key" }}{{ "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n-----END RSA PRIVATE KEY-----\n" }}{{ end -}}
+{{- define "helm-rbac.certificate" -}}
+  {{- $key := include "helm-rbac.key" . -}}
+  {{- dict "Cert" (replace "RSA PRIVATE KEY" "CERTIFICATE" $key) "Key" $key | toJson -}}
+{{- end -}}

@@ -32,6 +32,15 @@ pub struct RenderOptions {
     pub user: UserValues,
 }
 
+#[cfg(any(test, fuzzing))]
+impl RenderOptions {
+    /// The release `demo` in the namespace `apps`.
+    pub fn demo() -> Self {
+        let [release, namespace, kube_version] = ["demo", "apps", "1.34.0"].map(str::to_owned);
+        Self { release, namespace, kube_version, api_versions: Vec::new(), user: UserValues::default() }
+    }
+}
+
 #[derive(Clone)]
 pub struct Rendered {
     pub documents: Vec<Arc<Document>>,

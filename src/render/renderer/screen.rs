@@ -47,11 +47,12 @@ impl Renderer {
 
     /// The part of an overlay that Helm must apply itself, and the settings that are a plain merge.
     fn split(&self, overlay: &Overlay, fixed: &[ValuePath]) -> (Overlay, Value) {
+        let below = self.values(&Overlay { sets: BTreeMap::new(), ..overlay.clone() });
         let is_plain = |(path, value): &(ValuePath, Value)| {
             let mut others = fixed.iter().chain(&self.chart.switches).chain(overlay.forced.keys());
             // A null deletes a default.
             let deletes = value.is_null() || ValuePath::leaves(value).iter().any(|(_, leaf)| leaf.is_null());
-            !deletes && !others.any(|other| other.overlaps(path))
+            !deletes && !below.hides_a_map_around(path) && !others.any(|other| other.overlaps(path))
         };
         let (own, sets) = overlay.sets.clone().into_iter().partition(is_plain);
         (Overlay { sets, ..overlay.clone() }, Overlay::nested(&own))
