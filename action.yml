@@ -67,6 +67,7 @@ runs:
       env:
         CHARTS: ${{ inputs.charts }}
         BASE: ${{ inputs.base }}
+        BEFORE: ${{ github.event.before }}
         FAIL_ON: ${{ inputs.fail-on }}
         FETCH: ${{ inputs.fetch }}
         ALLOW_REPOSITORIES: ${{ inputs.allow-repositories }}

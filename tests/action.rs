@@ -142,3 +142,23 @@ fn an_input_refuses_new_suppressions() {
         assert!(action_on(&origin, &[("NO_NEW_SUPPRESSIONS", input)]).outputs.starts_with(outputs));
     }
 }
+
+#[test]
+fn a_push_to_the_branch_that_is_named_as_the_base_is_compared_with_the_commit_before() {
+    let origin = origin();
+    let before = origin.git(&["rev-parse", "HEAD~"]);
+    let step = action_on(&origin, &[("GITHUB_EVENT_NAME", "push"), ("BASE", "topic"), ("BEFORE", before.trim())]);
+    assert!(step.summary.contains("1 new finding"), "{}", step.log);
+}
+
+#[test]
+fn a_forced_push_that_drops_a_fix_fails() {
+    let origin = origin();
+    origin.commit(&[("my app/templates/rbac.yaml", "")]);
+    let before = origin.git(&["rev-parse", "HEAD"]);
+    origin.git(&["branch", "fixed"]);
+    origin.git(&["reset", "--hard", "HEAD~"]);
+    let push = [("GITHUB_EVENT_NAME", "push"), ("BASE", before.trim()), ("DEFAULT_BRANCH", "topic")];
+    let step = action_on(&origin, &push);
+    assert!(step.summary.contains("1 new finding"), "{}", step.log);
+}

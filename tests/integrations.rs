@@ -7,6 +7,7 @@ use std::fs;
 use std::path::Path;
 
 use assert_cmd::Command;
+use serde_json::json;
 use tempfile::TempDir;
 
 use support::git::{Repository, checkout};
@@ -110,6 +111,22 @@ fn the_pre_commit_hook_audits_the_charts_that_read_the_changed_files() {
         let (code, report) = json_report(&mut hook(file));
         assert_eq!((code, report["variants"].as_array().map(Vec::len)), (status, Some(charts)), "{file}");
     }
+    std::os::unix::fs::symlink(
+        "../../../part/templates/all.yaml",
+        repository.path().join("charts/plain/templates/link.yaml"),
+    )
+    .unwrap();
+    hook("charts/plain/templates/link.yaml").assert().code(1);
+    repository.commit(&[]);
+    repository.git(&["rm", "charts/plain/templates/app.yaml"]);
+    helm_rbac().current_dir(repository.path()).args(&entry).assert().code(1);
+    assert!(hooks.as_array().unwrap().iter().all(|hook| hook["always_run"] == true && hook["types"] == json!([])));
+}
+
+#[test]
+fn the_pre_commit_hook_passes_a_repository_without_charts() {
+    let repository = Repository::with(&[("README.md", ""), ("ansible.yaml", "{{ broken")]);
+    helm_rbac().current_dir(repository.path()).args(["audit", "--changed-files", "README.md"]).assert().success();
 }
 
 #[test]

@@ -10,9 +10,9 @@ use crate::report::Report;
 #[derive(clap::Args)]
 pub struct Args {
     /// A chart folder or .tgz, a folder of charts, a chart to --fetch, or rendered manifests as a file, a folder or `-`
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required_unless_present = "changed_files", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// Take the inputs that are files as a change, and audit only what reads them among the folders [default: .]
+    /// Take the inputs that are files, and the deleted files, as a change, and audit only what reads them among the folders [default: .]
     #[arg(long)]
     changed_files: bool,
     #[command(flatten)]

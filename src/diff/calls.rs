@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::AccessChange;
 use crate::analysis::Identity;
 use crate::needs::go::{Strength, UNKNOWN_GROUP};
 use crate::needs::{Need, Refusal};
-use crate::rbac::Permission;
+use crate::rbac::{self, Permission};
+use crate::survey::Survey;
+use crate::text;
 use crate::triage::History;
 
 /// `base` is the account at the base, under the same values.
@@ -29,6 +32,18 @@ pub fn history(base: Option<&Identity>, lacked: &BTreeSet<Permission>, strength:
         fresh if fresh.iter().any(was_met) => History::Regression,
         _ => History::NewCall,
     }
+}
+
+/// A note on the lost permissions that a call of an unknown kind may be the one to need.
+pub fn doubt_about(change: &AccessChange, head: &Survey) -> Option<String> {
+    let identity = head.runs[change.runs[0]].analysis()?.accounts.get(change.bound.as_ref()?.account()?)?;
+    identity.gaps().find_map(|gap| {
+        let may_need = |it: &&Permission| gap.verbs.iter().any(|verb| *verb == it.verb || it.verb == "*");
+        let lost: BTreeSet<_> = change.lost.permissions.iter().filter(may_need).cloned().collect();
+        let (subject, phrases) = (&change.subject, text::short_list(rbac::describe(&lost), 2));
+        (!lost.is_empty())
+            .then(|| format!("{subject} may still need to {phrases}: at {}, {}.", gap.location, gap.reason))
+    })
 }
 
 /// The namespace of such a need follows the grants, and its group may be known on one side only.

@@ -11,13 +11,15 @@ use crate::error::{Failure, Result};
 use crate::input::dependencies::{Builder, Gaps, Lender, Repositories, Side};
 use crate::input::revision::Snapshot;
 use crate::input::{Config, EvidenceUse, Input, Jobs, SourceFolder};
-use crate::matrix::Declared;
+use crate::matrix::{Declared, Deployments};
 use crate::render::Supplement;
 use crate::triage;
 
 pub struct Differ<'a> {
     pub head_jobs: &'a Jobs<'a>,
     pub base_jobs: &'a Jobs<'a>,
+    /// Why the base's version of a file on the command line cannot be read.
+    pub broken_base: Option<Failure>,
     pub snapshot: Option<&'a Snapshot>,
     pub repositories: Repositories,
     pub options: &'a DiffOptions,
@@ -101,6 +103,9 @@ impl Differ<'_> {
     /// A base that is broken does not stop the diff, since the change may be its repair. A failed download does.
     fn base(&self, pair: &Pair, config: &Config, source: Option<&SourceFolder>) -> Result<(Option<Result<Job>>, Gaps)> {
         let Some(input) = &pair.base else { return Ok((None, Gaps::default())) };
+        if let Some(failure) = &self.broken_base {
+            return Ok((Some(Err(failure.clone())), Gaps::default()));
+        }
         let head = pair.head.as_ref().map(|head| &*head.paths()[0]);
         let (lender, downloads) = (self.snapshot.map(|snapshot| Lender { snapshot, head }), self.base_jobs.downloads());
         match Builder::build(input, downloads, Side::Base(lender)) {
@@ -108,7 +113,13 @@ impl Differ<'_> {
                 Ok((self.base_jobs.job_with_source(input, config, &supplement, source).transpose(), gaps))
             }
             Err(failure) if downloads.is_none() => Ok((Some(Err(failure)), Gaps::default())),
-            Err(failure) => Err(Failure { message: format!("{}, at the base: {failure}", pair.label()), ..failure }),
+            Err(failure) => Err(Failure::new(
+                format!("{}, at the base: {failure}", pair.label()),
+                format!(
+                    "{}; if that version is withdrawn, run `helm dependency build` and leave out --fetch",
+                    failure.help
+                ),
+            )),
         }
     }
 }
@@ -129,6 +140,10 @@ fn keep_old_suppressions(head: &mut Job, base: Option<&Job>, base_config: &Confi
 fn align(base: &mut Job, head: &mut Job) {
     // A finding is not new, or fixed, for being rated otherwise.
     base.triage.severities = head.triage.severities.clone();
+    if let Some((before, after)) = base.target.deployments().zip(head.target.deployments()) {
+        head.declared.variants = Deployments::declared(&[after, before]).variants;
+        base.declared.variants = head.declared.variants.clone();
+    }
     // Rendered manifests cannot follow a chart into its other variants.
     if base.target.renderer().is_some() != head.target.renderer().is_some() {
         for job in [base, head] {

@@ -7,6 +7,9 @@ use std::path::PathBuf;
 pub struct DiffOptions {
     #[command(flatten)]
     pub(super) base: Base,
+    /// Compare with the commit that --base names, even if HEAD does not come from it
+    #[arg(long, requires = "base")]
+    pub(super) no_merge_base: bool,
     /// The application's Go source at the base [default: from the base's commit, or else the head's]
     #[arg(long, value_name = "DIR", conflicts_with = "no_source")]
     pub(super) base_source: Option<PathBuf>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use crate::error::{Failure, Result};
-use crate::input::dependencies;
+use crate::input::dependencies::Vendored;
 use crate::input::paths::{Input, classify, is_hidden, label};
 use crate::input::revision::snapshot::{Snapshot, likeness, parent};
 use crate::render::Chart;
@@ -115,12 +115,17 @@ impl Scope {
         if pairs.iter().all(|pair| pair.base.is_some()) {
             self.vanished_charts.retain(|folder| is_in_scope(Path::new(folder)));
         }
+        let is_package = |path: &&String| path.ends_with(".tgz") && is_in_scope(Path::new(parent(path)));
+        let has_new_package = pairs.iter().filter(|it| it.base.is_none()).flat_map(|it| &it.head).any(is_packed);
+        let packages = has_new_package.then(|| snapshot.commit.deleted().filter(is_package).cloned().collect_vec());
         let mut gone = Vec::new();
-        for folder in &self.vanished_charts {
+        for folder in self.vanished_charts.iter().chain(packages.iter().flatten()) {
             let label = label(&snapshot.commit.root.join(folder));
             gone.extend(snapshot.extract(folder)?.map(|path| Input::Chart { path, label, is_named: false }));
         }
         pair_moved(&mut pairs, &mut gone);
+        // A chart repository drops old packages, which says nothing of the chart.
+        gone.retain(|base| !is_packed(base));
         gone.retain(|base| base.paths()[0].strip_prefix(snapshot.scratch.path()).is_ok_and(is_in_scope));
         pairs.extend(gone.into_iter().map(|base| Pair { base: Some(base), ..Pair::default() }));
         Ok(pairs)
@@ -131,8 +136,15 @@ fn is_chart(input: &Input) -> bool {
     matches!(input, Input::Chart { .. })
 }
 
+fn is_packed(input: &Input) -> bool {
+    is_chart(input) && input.paths()[0].is_file()
+}
+
 fn manifests_at(paths: &[String], snapshot: &mut Snapshot) -> Result<Option<Input>> {
-    let copies: Vec<_> = paths.iter().map(|path| snapshot.extract(path)).flatten_ok().try_collect()?;
+    let copies: Vec<PathBuf> = paths.iter().map(|path| snapshot.extract_input(path)).flatten_ok().try_collect()?;
+    // The old place of what has moved may be named too, or lie in a folder that is.
+    let is_outermost = |copy: &&PathBuf| !copies.iter().any(|other| *copy != other && copy.starts_with(other));
+    let copies = copies.iter().filter(is_outermost).unique().cloned().collect_vec();
     Ok((!copies.is_empty()).then_some(Input::Manifests(copies)))
 }
 
@@ -151,8 +163,8 @@ fn vanished(snapshot: &Snapshot) -> Vec<String> {
 
 /// Gives each head with no base one of `gone`: the chart of its name, else one with most of its templates.
 fn pair_moved(pairs: &mut [Pair], gone: &mut Vec<Input>) {
-    let name = |input: &Input| dependencies::read(&input.paths()[0].join("Chart.yaml"))["name"].clone();
-    let is_namesake = |a: &Input, b: &Input| name(a).is_string() && name(a) == name(b);
+    let name = |input: &Input| Vendored::at(input.paths()[0].clone()).map(|chart| chart.name);
+    let is_namesake = |a: &Input, b: &Input| name(a).is_some() && name(a) == name(b);
     let is_lookalike = |a: &Input, b: &Input| {
         let (alike, most) = likeness(&a.paths()[0].join("templates"), &b.paths()[0].join("templates"));
         2 * alike > most

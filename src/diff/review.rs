@@ -10,6 +10,7 @@ use super::options::DiffOptions;
 use super::plan::{Plan, Planned, Planner};
 use super::{Comparison, Upheld, base_source, unpack};
 use crate::error::{Failure, Result};
+use crate::input::footprint::is_unread;
 use crate::input::revision::{Commit, Snapshot, snapshot};
 use crate::input::{Input, Jobs, Options, skipped};
 
@@ -31,6 +32,8 @@ pub struct Reviews<T> {
     pub skipped: Vec<String>,
     /// On what the paths hold and the diff does not read.
     pub notes: Vec<String>,
+    /// The same, for what the change touches.
+    pub unchecked: Vec<String>,
 }
 
 /// Gives each changed input's review to `report`. One input that fails does not stop the others.
@@ -43,24 +46,38 @@ pub fn review_each<T: Send>(
     let head_jobs = Jobs::new(options)?;
     base_source::check(diff, &head_jobs)?;
     let (folder, _) = snapshot::existing_part(&paths[0]);
-    let commit = diff.base.reference.as_ref().map(|reference| Commit::merge_base(&folder, reference)).transpose()?;
+    let commit = diff
+        .base
+        .reference
+        .as_ref()
+        .map(|reference| Commit::find(&folder, reference, !diff.no_merge_base))
+        .transpose()?;
     let mut snapshot = commit.map(Snapshot::new).transpose()?;
     let mut base_options = snapshot.as_mut().map_or(Ok(options.clone()), |it| unpack::options(options, it))?;
     base_options.version = diff.base.version.clone().or(base_options.version);
     if !diff.base.values.is_empty() {
         base_options.values = diff.base.values.clone();
     }
-    let base_jobs = head_jobs.at_base(&base_options)?;
+    // The change may repair a file that git holds. One that the user names for the base must be whole.
+    let (base_jobs, broken_base) = match head_jobs.at_base(&base_options) {
+        Err(failure) if diff.base.values.is_empty() => (head_jobs.with_options(&base_options), Some(failure)),
+        jobs => (jobs?, None),
+    };
     let planner = Planner { head_jobs: &head_jobs, base_jobs: &base_jobs, options: diff };
     let Plan { pairs, skipped, repositories } = match &mut snapshot {
         Some(snapshot) => planner.against_commit(paths, snapshot)?,
         None => planner.against_files(paths, options.version.as_deref())?,
     };
     let inputs = pairs.iter().filter_map(|it| it.pair.head.clone()).chain(skipped.iter().cloned()).collect_vec();
+    let mut unread = skipped::unread(paths, &inputs);
+    let unchecked = unread.take_changed(|path| {
+        snapshot.as_mut().is_some_and(|it| it.is_in_git(path) && it.is_unchanged(path, is_unread) != Ok(true))
+    });
 
     let differ = Differ {
         head_jobs: &head_jobs,
         base_jobs: &base_jobs,
+        broken_base,
         snapshot: snapshot.as_ref(),
         repositories,
         options: diff,
@@ -80,5 +97,5 @@ pub fn review_each<T: Send>(
         return Err(Failure::new("there are only library charts here", "pass a chart that renders objects"));
     };
     parts.extend(unused.into_iter().map(|failure| (label.clone(), Err(failure))));
-    Ok(Reviews { parts, skipped, notes: skipped::notes(paths, &inputs) })
+    Ok(Reviews { parts, skipped, notes: unread.notes(), unchecked })
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::error::Result;
-use crate::input::footprint::{Footprint, is_built};
+use crate::input::footprint::{Footprint, is_unread};
 use crate::input::revision::snapshot::{Snapshot, has_same_content};
 use crate::input::{Input, Jobs};
 
@@ -18,7 +18,7 @@ pub fn since_commit(jobs: &Jobs, head: &Input, snapshot: &mut Snapshot) -> Resul
     // Both sides read the same copy of a file that git has never held.
     named.retain(|path| snapshot.is_in_git(path));
     for path in content.iter().chain(&config_places).chain(&named) {
-        if !snapshot.is_unchanged(path, is_built)? {
+        if !snapshot.is_unchanged(path, is_unread)? {
             return Ok(false);
         }
     }

@@ -14,7 +14,7 @@ use crate::text;
 /// The options for the base. A file that git holds is the commit's, and one that the change adds is left out.
 pub fn options(options: &Options, snapshot: &mut Snapshot) -> Result<Options> {
     let mut at_base = |path: PathBuf| match snapshot.as_written(&path).filter(|_| snapshot.is_in_git(&path)) {
-        Some(inside) => snapshot.extract(&inside),
+        Some(inside) => snapshot.extract_input(&inside),
         None => Ok(Some(path)),
     };
     let config = options.config.clone().map(&mut at_base).transpose()?.flatten();

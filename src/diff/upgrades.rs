@@ -36,7 +36,7 @@ pub fn simulate(base: &Side, head: &Survey, shared: &Shared) -> Simulations {
     let mut pairs = shared.real(head).filter_map(analyses).collect_vec();
     if pairs.iter().any(|(run, ..)| shared.of_base.contains(run)) {
         // No running release has set a value that the change brings in, so that is a change of values.
-        pairs.retain(|(run, ..)| shared.is_in_use(*run));
+        pairs.retain(|(run, ..)| !shared.sets_new_value(*run));
     }
     let of_pair = |&(run, old, new): &(usize, &ReleaseAnalysis, &ReleaseAnalysis)| {
         let simulated =

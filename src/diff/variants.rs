@@ -22,6 +22,8 @@ pub struct Shared {
     pub of_base: HashSet<usize>,
     /// The variants that set a value, or read a file, which the base does not know.
     with_new_values: HashSet<usize>,
+    /// The variants that set a value which the head no longer knows.
+    with_dropped_values: HashSet<usize>,
     /// From a declared variant of the head to the base's of the same name, where their values differ.
     namesakes: HashMap<usize, usize>,
     /// Whether the base and the head render each variant. Empty unless there are both.
@@ -77,7 +79,8 @@ impl Shared {
                 variants.push(variant);
             }
         }
-        Self { variants, head_count, of_base, with_new_values: HashSet::new(), namesakes, renders: Vec::new() }
+        let (with_new_values, with_dropped_values) = Default::default();
+        Self { variants, head_count, of_base, with_new_values, with_dropped_values, namesakes, renders: Vec::new() }
     }
 
     /// A side's survey, with a run for each variant of the list.
@@ -106,9 +109,12 @@ impl Shared {
         let Some((before, after)) = job.target.renderer().zip(head.and_then(|head| head.target.renderer())) else {
             return Ok(survey);
         };
+        let set_in = |at: &usize| paths_set_by(&self.variants[*at].overlay);
+        let dropped = new_values(self.of_base.iter().flat_map(set_in).collect(), after, before);
+        let sets_dropped = |at: &usize| set_in(at).any(|path| dropped.contains(&path));
+        self.with_dropped_values = self.of_base.iter().copied().filter(sets_dropped).collect();
         let of_head = (0..self.head_count).filter(|at| !self.of_base.contains(at)).collect_vec();
-        let paths = of_head.iter().flat_map(|at| paths_set_by(&self.variants[*at].overlay));
-        let new_values = new_values(paths.collect(), before, after);
+        let new_values = new_values(of_head.iter().flat_map(set_in).collect(), before, after);
         let sets_one = |at: &usize| {
             let overlay = &self.variants[*at].overlay;
             files.adds_a_file_to(overlay) || paths_set_by(overlay).any(|path| new_values.contains(&path))
@@ -126,9 +132,13 @@ impl Shared {
         Ok(survey)
     }
 
-    /// Whether a running release may have these values.
-    pub fn is_in_use(&self, run: usize) -> bool {
-        !self.with_new_values.contains(&run)
+    /// If so, no running release has these values.
+    pub fn sets_new_value(&self, run: usize) -> bool {
+        self.with_new_values.contains(&run)
+    }
+
+    pub fn sets_dropped_value(&self, run: usize) -> bool {
+        self.with_dropped_values.contains(&run)
     }
 
     pub fn pair_up(&mut self, base: &Survey, head: &Survey) {

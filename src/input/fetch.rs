@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use regex::Regex;
 use serde::Deserialize;
 
-use super::dependencies::Dependency;
+use super::dependencies::{Dependency, Vendored};
 use crate::error::{Failure, Result};
 use crate::render::Helm;
 use crate::scratch::Scratch;
@@ -80,6 +80,7 @@ impl Downloads {
             Some((repository, name)) => self.pull_from(&mut done, &format!("@{repository}"), name, version),
             None => self.pull(&mut done, reference, version, Some(self.own_list())),
         };
+        let package = package.and_then(|package| at_version(package, version));
         package.map_err(|failure| cannot_download(&format!("{reference} {version}"), failure))
     }
 
@@ -157,6 +158,18 @@ impl Downloads {
         let operands = ["--"].iter().chain(operands).map(OsString::from);
         let args: Vec<_> = command.iter().map(OsString::from).chain(flags).chain(operands).collect();
         self.helm.run(&args, &self.scratch)?.map(drop).map_err(|complaint| Failure::new(complaint, HELP))
+    }
+}
+
+/// Helm ignores the version for the URL of a package, so that both sides of a diff could be the same file.
+fn at_version(package: PathBuf, version: &str) -> Result<PathBuf> {
+    let wanted = Dependency { name: String::new(), repository: String::new(), version: version.to_owned() };
+    match Vendored::at(package.clone()).filter(|got| !version.is_empty() && !wanted.allows(&got.version)) {
+        Some(got) => Err(Failure::new(
+            format!("that package has the version {}", got.version),
+            "a package's URL stands for one version; in a diff, pass the other's as --base-chart",
+        )),
+        None => Ok(package),
     }
 }
 

@@ -20,7 +20,7 @@ use crate::audit::Job;
 use crate::error::{Failure, Result};
 use crate::manifest::{Document, Location, Release, read_manifests};
 use crate::matrix::explore::ExploreSpec;
-use crate::matrix::{Declared, Mode};
+use crate::matrix::{Declared, Deployments, Mode};
 use crate::needs::go::ChartSource;
 use crate::needs::{Declaration, LogKind, Observations, Profiles};
 use crate::render::{Chart, DEFAULT_RELEASE, Helm, RenderOptions, Renderer, Supplement, UserValues};
@@ -149,7 +149,7 @@ impl<'a> Jobs<'a> {
             let done = prepare(input).transpose()?.and_then(|(mut job, config)| {
                 config.excuse_shared_suppressions(&mut job, &inputs);
                 if Some(index) == first {
-                    job.declared.notes.extend(skipped::notes(paths, &inputs));
+                    job.declared.notes.extend(skipped::unread(paths, &inputs).notes());
                 }
                 Ok((Failure::catching(|| work(&job))?, EvidenceUse::of(&job, input, &config)))
             });
@@ -210,11 +210,10 @@ impl<'a> Jobs<'a> {
             Input::Manifests(paths) => {
                 let documents = read_all(paths, Path::new(""))?;
                 let objects = Release::new(&release, &namespace, &documents, &[]);
-                let notes = Vec::from_iter(skipped::deployed_elsewhere(&objects, &input.label())?);
-                (
-                    Source::Manifests { documents, release, namespace },
-                    Declared { notes, ..Declared::single(&Default::default()) },
-                )
+                let deployments = Deployments::of(documents, &objects);
+                let mut declared = Deployments::declared(&[&deployments]);
+                declared.notes.extend(skipped::deployed_elsewhere(&objects, &input.label())?);
+                (Source::Manifests { deployments, release, namespace }, declared)
             }
             Input::Chart { path, label, is_named } => {
                 let chart = Chart::load(path, label, supplement)?;

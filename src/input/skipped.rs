@@ -18,8 +18,38 @@ const MOST_NAMED: usize = 8;
 /// An object's `kind`, in YAML or JSON.
 static KIND: LazyLock<Regex> = LazyLock::new(|| text::pattern(r#"\bkind"?\s*:\s*["']?[A-Z]"#));
 
-/// Notes on the charts and manifests under `paths` that are no part of `inputs`.
-pub fn notes(paths: &[PathBuf], inputs: &[Input]) -> Vec<String> {
+/// The charts and manifests that lie under some paths, and are no part of the inputs that those stand for.
+pub struct Unread {
+    charts: Vec<PathBuf>,
+    /// Each file or link, with the path by which a note names it.
+    manifests: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Unread {
+    pub fn notes(&self) -> Vec<String> {
+        self.named("Skipped these charts:", "Skipped the manifests in:")
+    }
+
+    /// Takes out those that a change touches and that may grant something, and gives the notes on them.
+    pub fn take_changed(&mut self, mut is_changed: impl FnMut(&Path) -> bool) -> Vec<String> {
+        let may_grant = |path: &Path| text::read_text(path).ok().is_none_or(|content| content.contains(rbac::GROUP));
+        let charts = self.charts.extract_if(.., |path| is_changed(path)).collect();
+        let manifests = self.manifests.extract_if(.., |(path, _)| may_grant(path) && is_changed(path)).collect();
+        Self { charts, manifests }
+            .named("These charts change, and are not checked:", "RBAC changes, and is not checked, in:")
+    }
+
+    fn named(&self, of_charts: &str, of_manifests: &str) -> Vec<String> {
+        let note = |(start, found): (&str, Vec<&PathBuf>)| {
+            let named = text::short_list(found.iter().map(|path| label(path)).unique(), MOST_NAMED);
+            (!found.is_empty()).then(|| format!("{start} {named}. Name them as inputs to have them checked."))
+        };
+        let manifests = self.manifests.iter().map(|(_, shown)| shown).collect();
+        [(of_charts, self.charts.iter().collect()), (of_manifests, manifests)].into_iter().filter_map(note).collect()
+    }
+}
+
+pub fn unread(paths: &[PathBuf], inputs: &[Input]) -> Unread {
     let (mut charts, mut manifests) = (Vec::new(), Vec::new());
     let read = Read::of(inputs);
     for root in paths.iter().filter(|path| path.is_dir()) {
@@ -41,22 +71,18 @@ pub fn notes(paths: &[PathBuf], inputs: &[Input]) -> Vec<String> {
                 walk.skip_current_dir();
             }
             if is_chart && (path.is_dir() || !read.is_in_chart(path)) {
-                charts.push(label(path));
+                charts.push(path.to_owned());
             } else if (is_link_to_folder || path.is_file())
                 && !read.covers(path)
                 && (is_link_to_folder || holds_objects(path))
             {
                 // A folder stands for its files, so that the note stays short.
                 let folder = path.parent().filter(|folder| !is_link_to_folder && *folder != root);
-                manifests.push(label(folder.unwrap_or(path)));
+                manifests.push((path.to_owned(), folder.unwrap_or(path).to_owned()));
             }
         }
     }
-    let note = |(what, found): (&str, Vec<String>)| {
-        let named = text::short_list(found.iter().unique(), MOST_NAMED);
-        (!found.is_empty()).then(|| format!("Skipped {what}: {named}. Name them as inputs to have them checked."))
-    };
-    [("these charts", charts), ("the manifests in", manifests)].into_iter().filter_map(note).collect()
+    Unread { charts, manifests }
 }
 
 /// The charts and the manifests that are read, by their real paths.

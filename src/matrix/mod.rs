@@ -1,6 +1,7 @@
 //! Which variants of a chart to render.
 
 mod declared;
+mod deployments;
 pub mod edits;
 pub mod explore;
 mod pairwise;
@@ -9,6 +10,7 @@ pub mod user_managed;
 mod variant;
 
 pub use declared::{Declared, MatrixSpec, OverlaySpec};
+pub use deployments::Deployments;
 pub use variant::{ClusterGuess, Guesses, Provenance, Variant, short_form};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

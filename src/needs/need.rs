@@ -187,11 +187,14 @@ pub struct Gap {
     /// The program was read from its source, which never shows all that it does.
     #[serde(skip)]
     pub program: Option<Box<MatchedProgram>>,
+    /// The verbs of a call of which only the kind is unknown.
+    #[serde(skip)]
+    pub verbs: Vec<String>,
 }
 
 impl Gap {
     pub fn new(reason: impl Into<String>, location: Location) -> Self {
-        Self { reason: reason.into(), location, opaque: false, program: None }
+        Self { reason: reason.into(), location, opaque: false, program: None, verbs: Vec::new() }
     }
 
     pub fn of_program(program: MatchedProgram, location: Location) -> Self {

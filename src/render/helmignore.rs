@@ -1,6 +1,10 @@
 //! `.helmignore`, as Helm reads it (pkg/ignore). Its patterns are those of Go's `filepath.Match`, not git's.
 
+use std::path::Path;
+
 use regex::Regex;
+
+use crate::text;
 
 pub struct IgnoreRules(Vec<Rule>);
 
@@ -9,6 +13,18 @@ struct Rule {
     negated: bool,
     folders_only: bool,
     whole_path: bool,
+}
+
+/// Whether a file lies in a chart, and the `.helmignore` of each chart around it names it or a folder on the way.
+pub fn is_ignored(file: &Path) -> bool {
+    let is_ignored_by = |chart: &Path| {
+        let listed = text::read_text(&chart.join(".helmignore")).unwrap_or_default();
+        let Ok(rules) = IgnoreRules::parse(&listed) else { return false };
+        let inside = file.strip_prefix(chart).unwrap_or(file).ancestors().filter(|path| *path != Path::new(""));
+        inside.enumerate().any(|(up, path)| rules.ignore(&path.to_string_lossy().replace('\\', "/"), up > 0))
+    };
+    let mut charts = file.ancestors().filter(|above| above.join("Chart.yaml").is_file()).peekable();
+    charts.peek().is_some() && charts.all(is_ignored_by)
 }
 
 impl IgnoreRules {

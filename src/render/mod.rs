@@ -23,6 +23,7 @@ mod values_schema;
 pub use capabilities::satisfies;
 pub use chart::{Chart, Unit};
 pub use helm::Helm;
+pub use helmignore::is_ignored;
 pub use instrument::Executed;
 pub use overlay::{Overlay, ValuesFile};
 pub use renderer::{DEFAULT_RELEASE, RenderOptions, Rendered, Renderer};

@@ -50,6 +50,8 @@ pub struct Overlay {
     pub is_upgrade: bool,
     /// Every `lookup` finds a stand-in.
     pub lookups_found: bool,
+    /// For rendered manifests, the names of the files and folders that belong to other deployments.
+    pub left_out: BTreeSet<String>,
     /// Values that override even the user's, to ask what a render would be without them.
     pub forced: BTreeMap<ValuePath, Value>,
 }
@@ -90,7 +92,7 @@ impl Overlay {
 
     /// Whether a release can go from one to the other by a change of values.
     pub fn is_same_installation(&self, other: &Self) -> bool {
-        self.cluster_args().eq(other.cluster_args())
+        self.cluster_args().eq(other.cluster_args()) && self.left_out == other.left_out
     }
 
     /// The number of values that it sets, where a file counts as one more than those in it.

@@ -12,9 +12,10 @@ impl Report {
         Self::join(parts.into_iter().map(|(label, part)| (label, or_error(part))).collect())
     }
 
-    pub fn of_reviews(Reviews { parts, skipped, notes }: Reviews<Self>) -> Self {
+    pub fn of_reviews(Reviews { parts, skipped, notes, unchecked }: Reviews<Self>) -> Self {
         let mut report = Self::of_all(parts);
         report.notes.extend(notes);
+        report.changes.get_or_insert_default().notes.extend(unchecked);
         let quiet = !report.has_news();
         let changes = report.changes.get_or_insert_default();
         (changes.skipped, changes.quiet) = (skipped, quiet);

@@ -12,11 +12,12 @@ use crate::checks;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::manifest::{Document, KubeVersion, Lookups, Release};
+use crate::matrix::Deployments;
 use crate::render::{Overlay, Renderer, Values};
 
 pub enum Source {
     Chart(Box<Renderer>),
-    Manifests { documents: Vec<Arc<Document>>, release: String, namespace: String },
+    Manifests { deployments: Deployments, release: String, namespace: String },
 }
 
 pub struct Evaluation {
@@ -77,6 +78,10 @@ impl Target {
         }
     }
 
+    pub fn deployments(&self) -> Option<&Deployments> {
+        if let Source::Manifests { deployments, .. } = &self.source { Some(deployments) } else { None }
+    }
+
     /// The accounts of all that has been evaluated. None if nothing has rendered.
     pub fn accounts(&self) -> Option<std::collections::BTreeSet<crate::rbac::Account>> {
         let outcomes = self.outcomes.lock().unwrap_or_else(PoisonError::into_inner);
@@ -120,7 +125,7 @@ impl Target {
 
     pub fn evaluate(&self, overlay: &Overlay) -> Outcome {
         let overlay =
-            &self.renderer().map_or_else(Overlay::default, |renderer| renderer.options.user.remainder_of(overlay));
+            &self.renderer().map_or_else(|| overlay.clone(), |renderer| renderer.options.user.remainder_of(overlay));
         let cell =
             self.outcomes.lock().unwrap_or_else(PoisonError::into_inner).entry(overlay.clone()).or_default().clone();
         let evaluate = || {
@@ -161,7 +166,7 @@ impl Target {
 
     /// What the chart leaves out once a `lookup` finds it, and has Helm keep. That stays in the cluster.
     fn kept_from_install(&self, release: &Release, overlay: &Overlay) -> Result<Vec<Arc<Document>>> {
-        if !overlay.lookups_found {
+        if !overlay.lookups_found || self.renderer().is_none() {
             return Ok(Vec::new());
         }
         let install = self.evaluate(&Overlay { lookups_found: false, ..overlay.clone() })?;
@@ -178,7 +183,8 @@ impl Target {
         };
         let renderer = match &self.source {
             Source::Chart(renderer) => renderer,
-            Source::Manifests { documents, release, namespace } => {
+            Source::Manifests { deployments, release, namespace } => {
+                let documents = &deployments.documents(overlay);
                 let unresolved = documents.first().map(|document| document.origin.start()).into_iter().collect();
                 return build(
                     release,

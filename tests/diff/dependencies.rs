@@ -4,7 +4,7 @@ use assert_cmd::Command;
 
 use crate::support::git::Repository;
 use crate::support::grants::{CHART, READ_PODS, READ_SECRETS, cluster_role};
-use crate::support::{chart, helm};
+use crate::support::{audit_json, chart, helm};
 use crate::{RBAC, access, changes, diff, diff_of, repository, said, text};
 
 pub const IGNORE: (&str, &str) = (".gitignore", "*.tgz\n");
@@ -107,4 +107,38 @@ fn a_local_dependency_can_neither_loop_nor_leave_the_repository() {
         let (status, report) = diff_of(&[], &[("app/Chart.yaml", &depending_on("1.0.0", &url))]);
         assert!(status == 2 && text(&report["errors"][0]["message"]).contains(problem), "{report:#}");
     }
+}
+
+#[test]
+fn an_old_build_does_not_stand_for_a_bump() {
+    let repository = repository(&[IGNORE, ("app/Chart.yaml", &depending_on("1.0.0", "oci://example.com"))]);
+    vendor(&repository, "1.0.0", READ_PODS);
+    repository.write(&[("app/Chart.yaml", &depending_on("2.0.0", "oci://example.com"))]);
+    let (status, report) = diff(&repository, &["app"]);
+    assert!(status == 2 && report["errors"].to_string().contains("is an old build"), "{report:#}");
+}
+
+#[test]
+fn an_audit_takes_a_local_dependency_from_its_folder_and_not_from_an_old_build() {
+    let repository = repository(&[
+        IGNORE,
+        ("app/Chart.yaml", &depending_on("1.0.0", "file://../part")),
+        ("part/Chart.yaml", &part("1.0.0")),
+        ("part/templates/rbac.yaml", &cluster_role("app", &[READ_SECRETS])),
+    ]);
+    vendor(&repository, "1.0.0", READ_PODS);
+    assert_eq!(audit_json(repository.path().join("app"), &[]).0, 1);
+    std::fs::remove_dir_all(repository.path().join("part")).unwrap();
+    assert_eq!(audit_json(repository.path().join("app"), &[]).0, 0);
+}
+
+#[test]
+fn a_package_is_compared_with_the_one_that_it_replaces() {
+    let repository = Repository::with(&[]);
+    vendor(&repository, "1.0.0", READ_SECRETS);
+    repository.commit(&[]);
+    repository.git(&["rm", "-r", "app"]);
+    vendor(&repository, "1.0.1", READ_SECRETS);
+    let (status, report) = diff(&repository, &["app/charts"]);
+    assert!(status == 0 && said(&report, "notes").contains("part-1.0.0.tgz"), "{report:#}");
 }

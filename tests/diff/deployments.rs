@@ -3,7 +3,7 @@
 use crate::support::git::Repository;
 use crate::support::grants::{READ_PODS, READ_SECRETS, WORKLOAD, cluster_role, if_extra};
 use crate::support::{helm_rbac, json_report};
-use crate::{RBAC, access, changes, diff, diff_of, repository, said};
+use crate::{RBAC, access, changes, diff, diff_of, items, repository, said};
 
 fn rendered(rule: &str) -> String {
     WORKLOAD.to_owned() + &cluster_role("app", &[rule]).replace("{{ .Release.Namespace }}", "default")
@@ -49,6 +49,8 @@ fn manifests_are_compared_with_a_commit() {
     repository.commit(&[]);
     repository.git(&["mv", "deploy", "moved"]);
     assert_eq!(changes(&diff(&repository, &["deploy", "moved"]).1), ["existing secret-read"]);
+    assert_eq!(changes(&diff(&repository, &["moved"]).1), ["existing secret-read"]);
+    repository.write(&[("moved/all.yaml", &rendered(READ_PODS))]);
     assert_eq!(said(&diff(&repository, &["moved"]).1, "notes"), "The manifests are new.");
     let (status, report) = diff(&repository, &["deploy"]);
     assert_eq!((status, changes(&report)), repaired());
@@ -128,4 +130,46 @@ fn values_that_the_base_had_are_not_new_in_another_file() {
         repository.write(&[added]);
         assert_eq!(run(&repository, &["app", "--base", "main"]), (0, vec!["existing secret-read".to_owned()]));
     }
+}
+
+#[test]
+fn one_environment_does_not_hide_the_gain_of_another() {
+    let (narrow, wide) = (rendered(READ_PODS), rendered(READ_SECRETS));
+    let layouts = [
+        ["out/dev/all.yaml", "out/prod/all.yaml"],
+        ["out/dev.yaml", "out/prod.yaml"],
+        ["out/eu/prod/all.yaml", "out/us/prod/all.yaml"],
+    ];
+    for [one, other] in layouts {
+        let repository = Repository::with(&[(one, &wide), (other, &narrow)]);
+        assert_eq!(changes(&diff(&repository, &["out"]).1), ["existing secret-read"], "{one}");
+        repository.write(&[(other, &wide)]);
+        let (status, report) = diff(&repository, &["out"]);
+        assert_eq!((status, access(&report).len()), (1, 4), "{one}");
+        assert_eq!(items(&report["changes"]["accounts"][0]["variants"]).len(), 1);
+    }
+}
+
+#[test]
+fn environments_share_the_other_files_and_may_come_and_go() {
+    let role = cluster_role("app", &[READ_SECRETS]).replace("{{ .Release.Namespace }}", "default");
+    let repository = Repository::with(&[("prod/common.yaml", WORKLOAD), ("prod/prod/rbac.yaml", &role)]);
+    repository.write(&[("prod/dev/rbac.yaml", &role.replace("secrets", "pods"))]);
+    let (status, report) = diff(&repository, &["prod"]);
+    assert_eq!((status, changes(&report)), (0, vec!["existing secret-read".to_owned()]), "{report:#}");
+    assert_eq!(access(&report), ["default/app +get pods", "default/app +list pods"]);
+    repository.commit(&[]);
+    repository.git(&["rm", "-r", "prod/dev"]);
+    assert_eq!(access(&diff(&repository, &["prod"]).1), ["default/app -get pods", "default/app -list pods"]);
+}
+
+#[test]
+fn a_values_file_may_be_renamed_or_repaired() {
+    let repository = with_switch(&[("old.yaml", "extra: true"), ("broken.yaml", "extra: [")]);
+    repository.git(&["mv", "old.yaml", "prod.yaml"]);
+    assert_eq!(changes(&diff(&repository, &["app", "-f", "prod.yaml"]).1), ["existing secret-read"]);
+    repository.write(&[("broken.yaml", "extra: false")]);
+    let (status, report) = diff(&repository, &["app", "-f", "broken.yaml"]);
+    let notes = said(&report, "notes");
+    assert!(status == 0 && notes.contains("cannot be audited") && notes.contains(": broken.yaml:"), "{report:#}");
 }

@@ -168,3 +168,12 @@ fn two_versions_of_a_published_chart_are_compared_in_one_command() {
         }
     }
 }
+
+#[test]
+fn the_url_of_a_package_stands_for_no_other_version() {
+    let (charts, helm) = (ChartRepository::start(), helm());
+    let package = format!("{}/part-1.1.0.tgz", charts.url);
+    let complaint =
+        User::of(&helm).complaint(&repository(&[]), &["diff", &package, "--fetch", "--base-version", "1.0.0"]);
+    assert!(complaint.contains("has the version 1.1.0"), "{complaint}");
+}

@@ -119,3 +119,36 @@ fn exploring_either_side_finds_the_change() {
     assert_eq!(changes(&diff_of(&without, &behind_a_value).1), ["new secret-read"]);
     assert_eq!(changes(&diff_of(&behind_a_value, &without).1), ["fixed secret-read"]);
 }
+
+#[test]
+fn renaming_the_value_that_gates_a_grant_is_not_new_but_a_second_gate_is() {
+    let gated = if_extra(&cluster_role("app", &[READ_SECRETS]));
+    let before = [(RBAC, &*gated), ("app/values.yaml", "extra: false")];
+    let after = |condition, values| {
+        diff_of(&before, &[(RBAC, &gated.replace(".Values.extra", condition)), ("app/values.yaml", values)])
+    };
+    let (status, report) = after(".Values.wide", "wide: false");
+    assert_eq!((status, changes(&report)), (0, vec!["existing secret-read".to_owned()]));
+    assert_eq!(after(".Values.wide", "wide: true").0, 1);
+    assert_eq!(after("or .Values.wide .Values.extra", "{wide: false, extra: false}").0, 1);
+}
+
+#[test]
+fn a_narrowed_wildcard_names_what_the_account_keeps_through_its_group() {
+    let by_group = cluster_role("all", &[READ_PODS]).replace(
+        "kind: ServiceAccount, name: app, namespace: '{{ .Release.Namespace }}'",
+        "kind: Group, name: 'system:serviceaccounts'",
+    );
+    let wide = by_group.clone() + &cluster_role("app", &[&READ_PODS.replace("get, list", "'*'")]);
+    let [before, after] = [wide, by_group].map(|rbac| chart(&[("templates/all.yaml", &(WORKLOAD.to_owned() + &rbac))]));
+    let output = helm_rbac()
+        .arg("diff")
+        .arg(after.path())
+        .arg("--base-chart")
+        .arg(before.path())
+        .args(["--format", "markdown"])
+        .output()
+        .unwrap();
+    let comment = String::from_utf8_lossy(&output.stdout);
+    assert!(comment.contains("but keeps get, list"), "{comment}");
+}

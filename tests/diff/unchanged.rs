@@ -6,7 +6,7 @@ use crate::dependencies::{depending_on, part, vendor};
 use crate::support::git::Repository;
 use crate::support::grants::{CHART, READ_PODS, READ_SECRETS, WORKLOAD, cluster_role};
 use crate::support::{findings, helm_rbac, json_report};
-use crate::{RBAC, changes, diff, repository, said};
+use crate::{RBAC, access, changes, diff, repository, said};
 
 /// Whether the diff of `app` passes with no Helm to start.
 fn is_skipped(repository: &Repository, args: &[&str]) -> bool {
@@ -92,18 +92,71 @@ fn a_link_is_followed_on_each_side() {
     assert_eq!(changes(&diff(&repository, &["app"]).1), ["new secret-read"]);
 }
 
-#[test]
-fn a_subchart_in_a_submodule_counts_as_changed_when_that_moves() {
-    let wide = cluster_role("app", &[READ_SECRETS]);
+/// A repository whose subchart is a submodule, and that submodule's origin, which has since gained a Secret read.
+fn with_submodule() -> (Repository, Repository) {
     let (source, repository) = (Repository::with(&[("Chart.yaml", &part("1.0.0"))]), repository(&[]));
     repository.git(&["-c", "protocol.file.allow=always", "submodule", "add", &source.url(), "app/charts/part"]);
     repository.commit(&[]);
+    source.commit(&[("templates/rbac.yaml", &cluster_role("app", &[READ_SECRETS]))]);
+    (repository, source)
+}
+
+#[test]
+fn a_submodule_that_moves_shows_its_gains_before_it_is_staged() {
+    let (repository, _source) = with_submodule();
     assert!(is_skipped(&repository, &["--base", "main"]));
-    source.commit(&[("templates/rbac.yaml", &wide)]);
     repository.git(&["-C", "app/charts/part", "pull"]);
+    let (status, report) = diff(&repository, &["app"]);
+    assert_eq!((status, access(&report).len(), &*said(&report, "notes")), (1, 2, ""), "{report:#}");
+}
+
+#[test]
+fn a_submodule_without_its_old_commit_counts_as_new() {
+    let (repository, source) = with_submodule();
+    std::fs::remove_dir_all(repository.path().join("app/charts/part")).unwrap();
+    repository.git(&["clone", "--depth", "1", &source.url(), "app/charts/part"]);
     repository.git(&["add", "--all"]);
     let (status, report) = diff(&repository, &["app"]);
     assert!(status == 1 && said(&report, "notes").contains("submodule that has moved"), "{report:#}");
+}
+
+#[test]
+fn a_chart_in_an_untouched_submodule_is_skipped() {
+    let (source, repository) = (repository(&[(RBAC, &cluster_role("app", &[READ_SECRETS]))]), repository(&[]));
+    repository.git(&["-c", "protocol.file.allow=always", "submodule", "add", &source.url(), "vendor"]);
+    repository.commit(&[]);
+    let (status, report) = diff(&repository, &["."]);
+    assert_eq!((status, &report["changes"]["skipped"]), (0, &json!(["app", "vendor/app"])));
+}
+
+#[test]
+fn line_ends_and_files_that_helm_ignores_are_no_change() {
+    let repository = repository(&[("app/.helmignore", ".DS_Store\nci/\nnotes/\n")]);
+    let with_returns = WORKLOAD.replace('\n', "\r\n");
+    repository.write(&[("app/templates/app.yaml", &with_returns), ("app/.DS_Store", ""), ("app/notes/a.txt", "")]);
+    assert!(is_skipped(&repository, &["--base", "main"]));
+    repository.write(&[("app/ci/new-values.yaml", "{}")]);
+    assert!(!is_skipped(&repository, &["--base", "main"]));
+}
+
+#[test]
+fn a_chart_outside_a_sparse_checkout_is_not_deleted() {
+    let wide = WORKLOAD.to_owned() + &cluster_role("app", &[READ_SECRETS]);
+    let repository = repository(&[("other/Chart.yaml", &part("1.0.0")), ("other/templates/all.yaml", &wide)]);
+    repository.git(&["sparse-checkout", "set", "app"]);
+    assert_eq!(diff(&repository, &["."]).1["changes"]["quiet"], true);
+}
+
+#[test]
+fn a_change_to_rbac_that_the_diff_does_not_read_is_not_quiet() {
+    let repository =
+        repository(&[("deploy/rbac.yaml", &cluster_role("app", &[READ_PODS])), ("k8s/pod.yaml", WORKLOAD)]);
+    repository.write(&[("k8s/pod.yaml", &WORKLOAD.replace("example.com", "example.org"))]);
+    assert_eq!(diff(&repository, &["."]).1["changes"]["quiet"], true);
+    repository.write(&[("deploy/rbac.yaml", &cluster_role("app", &[READ_SECRETS]))]);
+    let (_, report) = diff(&repository, &["."]);
+    assert_eq!(report["changes"]["quiet"], false);
+    assert!(said(&report, "notes").starts_with("RBAC changes, and is not checked, in: deploy."), "{report:#}");
 }
 
 #[test]

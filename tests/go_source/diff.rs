@@ -130,3 +130,15 @@ fn a_base_source_without_a_program_is_an_error() {
     let arguments = format!("{DIFF} --base-source chart");
     crate::helm_rbac().current_dir(repository.path()).args(arguments.split(' ')).assert().code(2);
 }
+
+#[test]
+fn a_lost_verb_is_named_where_a_call_of_an_unknown_kind_may_need_it() {
+    let main = program("", "mgr.GetClient().Delete(ctx, unknown.Object())");
+    let both = rule("delete", "services") + &rule("patch", "services");
+    let repository = operator(&main, &manifests("", &both), "");
+    repository.write(&[(TEMPLATE, &manifests("", &rule("delete", "services")))]);
+    assert_eq!(items(&run(&repository, DIFF).1["changes"]["notes"]).len(), 0);
+    repository.write(&[(TEMPLATE, &manifests("", ""))]);
+    let notes = run(&repository, DIFF).1["changes"]["notes"].to_string();
+    assert!(notes.contains("may still need to delete services") && notes.contains("main.go:"), "{notes}");
+}

@@ -95,7 +95,7 @@ impl Lender<'_> {
         let is_vendored = copy.path.parent().zip(self.head).is_some_and(|(folder, head)| folder == head.join("charts"));
         let entry = if is_vendored { copy.entry() } else { copy.package_name() };
         let (cause, remedy) = match self.snapshot.inside(&copy.path).and_then(|path| commit.has_same_submodule(&path)) {
-            Some(is_same) => ((!is_same).then_some("is in a submodule that has moved"), "--base-chart"),
+            Some(is_same) => ((!is_same).then_some("is in a submodule that has moved"), "a full clone of it"),
             // A copy that arrives with the change can hold anything, whatever its version says.
             None => (revision::is_committed(&copy.path).then_some("is newly committed"), "--fetch"),
         };

@@ -7,7 +7,7 @@ mod repositories;
 use std::path::Path;
 
 pub use borrow::{Gaps, Lender};
-pub use declared::{Declared, Dependency, read, with_local_charts};
+pub use declared::{Declared, Dependency, Vendored, read, with_local_charts};
 pub use repositories::Repositories;
 
 use super::fetch::Downloads;
@@ -15,7 +15,6 @@ use super::{Input, revision};
 use crate::error::{Failure, Result};
 use crate::render::{Subchart, Supplement};
 use crate::{boundary, limits, text};
-use declared::Vendored;
 
 #[derive(Clone, Copy)]
 pub enum Side<'a> {
@@ -55,7 +54,8 @@ impl<'a> Builder<'a> {
         let Declared { dependencies, has_stale_lock } = Declared::of(chart);
         let can_build = |it: &Dependency| it.folder(chart).is_some() || (it.is_remote() && self.downloads.is_some());
         let mut supplement = Supplement::default();
-        if depth == 0 && lender.is_none() && !dependencies.iter().any(can_build) {
+        if depth == 0 && lender.is_none() && !matches!(self.side, Side::Head(_)) && !dependencies.iter().any(can_build)
+        {
             return Ok(supplement);
         }
         let (vendored, mut missing) = (Vendored::all_in(chart), Vec::new());
@@ -95,25 +95,30 @@ impl<'a> Builder<'a> {
 
     /// Whether the copies in `charts/` are the dependency. A package that git does not hold may be an old build.
     fn keeps(&self, chart: &Path, dependency: &Dependency, copies: &[&Vendored]) -> Result<bool> {
-        let is_plain_audit = self.downloads.is_none() && matches!(self.side, Side::Only);
-        if copies.is_empty() {
-            return Ok(false);
-        } else if is_plain_audit || copies.iter().any(|copy| copy.path.is_dir()) {
-            return Ok(true);
+        if copies.is_empty() || copies.iter().any(|copy| copy.path.is_dir()) {
+            return Ok(!copies.is_empty());
         }
         let committed = || copies.iter().find(|copy| revision::is_committed(&copy.path));
+        let is_plain_audit = self.downloads.is_none() && matches!(self.side, Side::Only);
         if !dependency.is_remote() {
-            return Ok(committed().is_some());
-        } else if self.downloads.is_none() || copies.iter().any(|copy| dependency.allows(&copy.version)) {
+            let is_out_of_reach = dependency.folder(chart).is_none_or(|it| boundary::check(chart, &it).is_err());
+            return Ok(committed().is_some() || (is_plain_audit && is_out_of_reach));
+        } else if is_plain_audit || copies.iter().any(|copy| dependency.allows(&copy.version)) {
             return Ok(true);
         }
-        match committed() {
-            Some(copy) if !self.is_base() => {
-                let (package, Dependency { name, version, .. }) = (text::display_path(&copy.path), dependency);
-                let message = format!("{package} is committed, but the chart asks for {name} {version}");
-                Err(Failure::new(message, update_advice(chart)))
+        let outdated = |copy: &Vendored, state: &str| {
+            let Dependency { name, version, .. } = dependency;
+            format!("{} is {state}, but the chart asks for {name} {version}", text::display_path(&copy.path))
+        };
+        match (committed(), self.downloads) {
+            (Some(copy), Some(_)) if !self.is_base() => {
+                Err(Failure::new(outdated(copy, "committed"), update_advice(chart)))
             }
-            copy => Ok(copy.is_some()),
+            // Both sides would render the old package, and the bump would pass unread.
+            (None, None) if !self.is_base() => {
+                Err(Failure::new(outdated(copies[0], "an old build"), build_advice(chart)))
+            }
+            (copy, downloads) => Ok(copy.is_some() || downloads.is_none()),
         }
     }
 
@@ -150,10 +155,12 @@ fn update_advice(chart: &Path) -> String {
     format!("run `helm dependency update {}`, and commit the result", text::shell_word(&super::paths::label(chart)))
 }
 
+fn build_advice(chart: &Path) -> String {
+    format!("pass --fetch, or run `helm dependency build {}` first", text::shell_word(&super::paths::label(chart)))
+}
+
 fn not_built(chart: &Path, dependency: &Dependency) -> Failure {
     let label = super::paths::label(chart);
-    Failure::new(
-        format!("{label} has a dependency that is not in its charts/ folder: {}", dependency.name),
-        format!("pass --fetch, or run `helm dependency build {}` first", text::shell_word(&label)),
-    )
+    let message = format!("{label} has a dependency that is not in its charts/ folder: {}", dependency.name);
+    Failure::new(message, build_advice(chart))
 }

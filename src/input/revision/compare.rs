@@ -1,18 +1,19 @@
 //! Whether the work tree still has what the commit had. It hashes files itself, since `git diff` would run filters.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use walkdir::WalkDir;
 
-use super::snapshot::{Snapshot, join};
+use super::snapshot::{Snapshot, files_at, join};
 use crate::error::Result;
 use crate::text;
 
 impl Snapshot {
     /// Whether a file or folder, and all that its links lead to, is as it was. A path that neither side has is. The files
-    /// that `is_built` names do not count, unless git tracks them.
-    pub fn is_unchanged(&mut self, path: &Path, is_built: impl Fn(&Path) -> bool) -> Result<bool> {
+    /// that `is_unread` names do not count, unless git tracks them.
+    pub fn is_unchanged(&mut self, path: &Path, is_unread: impl Fn(&Path) -> bool) -> Result<bool> {
         let (mut queue, mut seen) = (Vec::from_iter(self.as_written(path)), HashSet::new());
         while let Some(written) = queue.pop() {
             let now = self.commit.root.join(&written).canonicalize().ok().and_then(|real| self.inside(&real));
@@ -23,7 +24,7 @@ impl Snapshot {
                 return Ok(false);
             }
             let Some(real) = now.filter(|real| submodule.is_none() && seen.insert(real.clone())) else { continue };
-            match self.links_if_same(&real, &is_built) {
+            match self.links_if_same(&real, &is_unread) {
                 Some(links) => queue.extend(links),
                 None => return Ok(false),
             }
@@ -31,8 +32,21 @@ impl Snapshot {
         Ok(true)
     }
 
+    /// Where the commit had a file or folder that has moved to `path`, going by the files that are as they were.
+    pub fn earlier_place(&self, path: &Path) -> Option<String> {
+        let (files, deleted) = (files_at(path), self.commit.deleted().collect_vec());
+        let places_of = |(relative, file): &(PathBuf, PathBuf)| {
+            let content = text::read_file(file).unwrap_or_default();
+            let alike = deleted.iter().filter(|old| Path::new(old).ends_with(relative));
+            let same = alike.filter(|old| self.commit.files[**old].holds(&content));
+            same.filter_map(|old| Path::new(*old).ancestors().nth(relative.iter().count())?.to_str()).collect_vec()
+        };
+        let (place, count) = files.iter().flat_map(places_of).counts().into_iter().sorted().max_by_key(|it| it.1)?;
+        (2 * count > files.len() && !self.commit.root.join(place).exists()).then(|| place.to_owned())
+    }
+
     /// The links at or under a path, if every entry there is the commit's and none is gone.
-    fn links_if_same(&self, path: &str, is_built: impl Fn(&Path) -> bool) -> Option<Vec<String>> {
+    fn links_if_same(&self, path: &str, is_unread: impl Fn(&Path) -> bool) -> Option<Vec<String>> {
         let (commit, mut links, mut found) = (&self.commit, Vec::new(), 0);
         let start = commit.root.join(path);
         let mut walk =
@@ -52,12 +66,12 @@ impl Snapshot {
                 } else {
                     text::read_file(entry.path()).ok()?
                 };
-                // On Windows, git checks text out with other line ends than it stores.
-                let is_same = held.holds(&content) || (cfg!(windows) && held.holds(&with_line_feeds(&content)));
+                // Git may check text out with other line ends than it stores.
+                let is_same = held.holds(&content) || held.holds(&with_line_feeds(&content));
                 (is_same && held.is_link == entry.path_is_symlink()).then_some(())?;
                 found += 1;
                 links.extend(held.is_link.then_some(file));
-            } else if commit.is_tracked_now(&file) || !is_built(entry.path()) {
+            } else if commit.is_tracked_now(&file) || !is_unread(entry.path()) {
                 return None;
             }
         }

@@ -1,16 +1,17 @@
 //! Reads one commit of a repository. It runs only commands that write nothing and run no hook or filter.
 
-use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::collections::{BTreeMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
+use super::objects::Objects;
 use crate::error::{Failure, Result};
-use crate::{limits, scratch, text};
+use crate::{scratch, text};
 
 /// The modes of tree entries.
 const SUBMODULE: &str = "160000";
@@ -20,6 +21,8 @@ const SHA1_DIGITS: usize = 40;
 pub struct Entry {
     pub is_link: bool,
     id: String,
+    /// The index of the repository that holds it.
+    repository: usize,
 }
 
 impl Entry {
@@ -35,20 +38,23 @@ impl Entry {
 pub struct Commit {
     /// The work tree, with symbolic links resolved.
     pub root: PathBuf,
-    /// By path from the root. Submodules are left out.
+    /// By path from the root, with those of each submodule that is checked out and has its commit.
     pub files: BTreeMap<String, Entry>,
+    /// The other submodules.
     submodules: BTreeMap<String, Entry>,
     /// The id of each file and submodule that git tracks now.
     index: BTreeMap<String, String>,
-    reader: Child,
-    answers: BufReader<ChildStdout>,
+    /// The repository, and then the submodules that are read, the outer ones first.
+    repositories: Vec<Objects>,
 }
 
-fn git(folder: &Path) -> Command {
+pub(super) fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // Git sets these for its hooks, relative to a folder that we may not be in.
     command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    command.arg("-C").arg(folder).args(["--literal-pathspecs", "-c", "core.fsmonitor=false"]);
+    // A change could commit a folder that looks like a bare repository, with a config of its own.
+    let settings = ["-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"];
+    command.arg("-C").arg(folder).arg("--literal-pathspecs").args(settings);
     command
 }
 
@@ -64,8 +70,8 @@ fn ask(folder: &Path, args: &[&str]) -> Result<Result<String, String>> {
 }
 
 impl Commit {
-    /// The commit at which `HEAD` left `reference`, in the repository that holds `folder`.
-    pub fn merge_base(folder: &Path, reference: &str) -> Result<Self> {
+    /// `reference` in the repository that holds `folder`, or `at_merge_base` the commit at which `HEAD` left it.
+    pub fn find(folder: &Path, reference: &str, at_merge_base: bool) -> Result<Self> {
         let root = ask(folder, &["rev-parse", "--show-toplevel"])?.map_err(Failure::wrap(
             format!("cannot find the git repository of {}", text::display_path(folder)),
             "compare with another folder by --base-chart",
@@ -80,7 +86,8 @@ impl Commit {
         let tip = tip.map_err(|_| {
             Failure::new(format!("the repository has no commit `{reference}`"), fetch_advice(reference, is_shallow))
         })?;
-        let id = ask(&root, &["merge-base", &tip, "HEAD"])?.map_err(|_| {
+        let id = if at_merge_base { ask(&root, &["merge-base", &tip, "HEAD"])? } else { Ok(tip) };
+        let id = id.map_err(|_| {
             let message = format!("`{reference}` and HEAD have no merge base");
             if is_shallow {
                 Failure::new(message + " in this shallow clone", fetch_advice(reference, true))
@@ -88,18 +95,43 @@ impl Commit {
                 Failure::new(message, "name the branch that this one came from, or use --base-chart")
             }
         })?;
-        let listing = ask(&root, &["ls-tree", "-r", "-z", "--full-tree", &id])?
+        let (files, submodules, index) = Default::default();
+        let mut commit = Self { root, files, submodules, index, repositories: Vec::new() };
+        commit.add_tree("", &id)?;
+        Ok(commit)
+    }
+
+    /// Lists a commit of the repository at `prefix`, which is empty or ends in a slash.
+    fn add_tree(&mut self, prefix: &str, id: &str) -> Result<()> {
+        let (work_tree, repository) = (self.root.join(prefix), self.repositories.len());
+        let listing = ask(&work_tree, &["ls-tree", "-r", "-z", "--full-tree", id])?
             .map_err(Failure::wrap(format!("cannot list the commit {id}"), "check the repository with `git fsck`"))?;
-        let index = ask(&root, &["ls-files", "-z", "--stage"])?
+        let index = ask(&work_tree, &["ls-files", "-z", "-t", "--stage"])?
             .map_err(Failure::wrap("cannot read git's index", "check the repository with `git status`"))?;
-        let index = index.split('\0').filter_map(index_entry).collect();
-        let mut command = git(&root);
-        command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut reader = command.spawn().map_err(cannot_run)?;
-        let answers = BufReader::new(reader.stdout.take().expect("the output is piped"));
-        let (submodules, files): (Vec<_>, Vec<_>) = listing.split('\0').partition(|line| line.starts_with(SUBMODULE));
-        let submodules = submodules.into_iter().filter_map(entry).collect();
-        Ok(Self { files: files.into_iter().filter_map(entry).collect(), submodules, index, root, reader, answers })
+        let mut outside_sparse_checkout = HashSet::new();
+        for (path, id, is_skipped) in index.split('\0').filter_map(index_entry) {
+            outside_sparse_checkout.extend((is_skipped && !work_tree.join(path).exists()).then_some(path));
+            self.index.insert(format!("{prefix}{path}"), id.to_owned());
+        }
+        self.repositories.push(Objects::of(work_tree));
+        for line in listing.split('\0') {
+            // What is not checked out would seem to be deleted.
+            let listed = entry(line, repository).filter(|(path, _)| !outside_sparse_checkout.contains(path.as_str()));
+            let Some((path, entry)) = listed else { continue };
+            let path = format!("{prefix}{path}");
+            if !line.starts_with(SUBMODULE) {
+                self.files.insert(path, entry);
+            } else if !self.is_checked_out(&path) || self.add_tree(&format!("{path}/"), &entry.id).is_err() {
+                self.submodules.insert(path, entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a submodule's folder is a work tree of its own, and not a link to another.
+    fn is_checked_out(&self, path: &str) -> bool {
+        let folder = self.root.join(path);
+        folder.join(".git").exists() && folder.canonicalize().is_ok_and(|real| real == folder)
     }
 
     /// The paths at or under `path`. The empty path is the root.
@@ -109,24 +141,16 @@ impl Commit {
             .filter(move |file| path.is_empty() || file.len() == path.len() || file[path.len()..].starts_with('/'))
     }
 
+    /// The paths that the work tree no longer has.
+    pub fn deleted(&self) -> impl Iterator<Item = &String> {
+        self.files.keys().filter(|path| self.root.join(path).symlink_metadata().is_err())
+    }
+
     /// The content of one of [`Self::files`]. None if it is larger than any chart may be.
     pub fn read(&mut self, path: &str) -> Result<Option<Vec<u8>>> {
-        let id = &self.files[path].id;
-        let mut exchange = || {
-            writeln!(self.reader.stdin.as_mut().expect("the input is piped"), "{id}")?;
-            let mut header = String::new();
-            self.answers.read_line(&mut header)?;
-            let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<u64>().ok());
-            let size = size.ok_or_else(|| io::Error::other("git does not have its content"))?;
-            let (mut content, is_wanted) = (Vec::new(), size <= limits::INPUT_BYTES as u64);
-            if is_wanted {
-                (&mut self.answers).take(size).read_to_end(&mut content)?;
-            }
-            // A line break follows the content.
-            io::copy(&mut (&mut self.answers).take(size + 1 - content.len() as u64), &mut io::sink())?;
-            io::Result::Ok(is_wanted.then_some(content))
-        };
-        exchange().map_err(Failure::wrap(format!("cannot read {path} at the base"), "clone without --filter"))
+        let Entry { id, repository, .. } = &self.files[path];
+        let content = self.repositories[*repository].read(id);
+        content.map_err(Failure::wrap(format!("cannot read {path} at the base"), "clone without --filter"))
     }
 
     /// Whether the index has a file at or under this path.
@@ -136,17 +160,21 @@ impl Commit {
         path.is_empty() || self.index.contains_key(path) || next.is_some_and(|(file, _)| file.starts_with(&folder))
     }
 
-    /// Whether the submodule that holds this path is still at the same commit. None if no submodule held it.
+    /// Whether the unread submodule that holds this path is still at the same commit. None if no such submodule held it.
     pub fn has_same_submodule(&self, path: &str) -> Option<bool> {
         let (folder, entry) = self.submodules.iter().find(|(folder, _)| Path::new(path).starts_with(folder))?;
         Some(self.index.get(folder) == Some(&entry.id))
     }
 
-    /// Whether git ignores this path, or had a submodule there, so that its absence from the commit means nothing.
+    /// Whether git ignores this path, or had an unread submodule there, so that its absence from the commit means nothing.
     pub fn is_foreign(&self, path: &str) -> Result<bool> {
-        let ignored = ["ls-files", "--others", "--ignored", "--exclude-standard", "--", path];
+        let full = self.root.join(path);
+        let mut work_trees = self.repositories.iter().rev().map(|it| &it.work_tree);
+        let innermost = work_trees.find(|work_tree| full.starts_with(work_tree)).unwrap_or(&self.root);
+        let inside = Path::new(".").join(full.strip_prefix(innermost).unwrap_or(&full));
+        let ignored = ["ls-files", "--others", "--ignored", "--exclude-standard", "--", &inside.to_string_lossy()];
         Ok(self.has_same_submodule(path).is_some()
-            || !self.is_tracked_now(path) && ask(&self.root, &ignored)?.is_ok_and(|listing| !listing.is_empty()))
+            || !self.is_tracked_now(path) && ask(innermost, &ignored)?.is_ok_and(|listing| !listing.is_empty()))
     }
 }
 
@@ -158,25 +186,19 @@ pub fn is_committed(path: &Path) -> bool {
         || listing().is_some_and(|listing| !listing.is_empty())
 }
 
-impl Drop for Commit {
-    fn drop(&mut self) {
-        self.reader.kill().and_then(|()| self.reader.wait()).ok();
-    }
-}
-
 /// One line of `ls-tree`: `MODE TYPE ID<TAB>PATH`.
-fn entry(line: &str) -> Option<(String, Entry)> {
+fn entry(line: &str, repository: usize) -> Option<(String, Entry)> {
     let (about, path) = line.split_once('\t')?;
     let (mode, id) = (about.split(' ').next()?, about.rsplit(' ').next()?);
     // Git refuses to check out such names, but a commit can hold them.
     let stays_inside = Path::new(path).components().all(|part| matches!(part, std::path::Component::Normal(_)));
-    stays_inside.then(|| (path.to_owned(), Entry { is_link: mode == LINK, id: id.to_owned() }))
+    stays_inside.then(|| (path.to_owned(), Entry { is_link: mode == LINK, id: id.to_owned(), repository }))
 }
 
-/// One line of `ls-files --stage`: `MODE ID STAGE<TAB>PATH`.
-fn index_entry(line: &str) -> Option<(String, String)> {
+/// The path, the id and the skip-worktree bit in one line of `ls-files -t --stage`: `TAG MODE ID STAGE<TAB>PATH`.
+fn index_entry(line: &str) -> Option<(&str, &str, bool)> {
     let (about, path) = line.split_once('\t')?;
-    Some((path.to_owned(), about.split(' ').nth(1)?.to_owned()))
+    Some((path, about.split(' ').nth(2)?, about.starts_with('S')))
 }
 
 fn fetch_advice(reference: &str, is_shallow: bool) -> String {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod git;
+mod objects;
 pub mod snapshot;
 
 pub use git::{Commit, is_committed};

@@ -86,6 +86,14 @@ impl Snapshot {
         Ok(Some(self.copy_of(path)).filter(|copy| copy.exists()))
     }
 
+    /// The same for an input of the command line, which the change may have moved.
+    pub fn extract_input(&mut self, path: &str) -> Result<Option<PathBuf>> {
+        match self.extract(path)? {
+            None => self.earlier_place(&self.commit.root.join(path)).map_or(Ok(None), |old| self.extract(&old)),
+            copy => Ok(copy),
+        }
+    }
+
     /// A link becomes a copy of what it points at, so that nothing in the scratch folder leads out of it.
     fn copy_out(&mut self, path: &str) -> Result<()> {
         let (mut queue, mut count) = (vec![(path.to_owned(), path.to_owned(), 0)], 0);
@@ -140,7 +148,7 @@ impl Snapshot {
 }
 
 /// Each file at or under a path, by its path from there and in full.
-fn files_at(path: &Path) -> Vec<(PathBuf, PathBuf)> {
+pub(super) fn files_at(path: &Path) -> Vec<(PathBuf, PathBuf)> {
     let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let entries = walk.filter_entry(|entry| entry.file_name() != ".git").take(2 * limits::CHART_FILES).flatten();
     let files = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);

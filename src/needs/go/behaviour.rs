@@ -100,8 +100,8 @@ impl Request {
 /// A place that may make requests which we cannot name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Unresolved {
-    /// The method that is called.
-    Kind(String),
+    /// The method that is called, and its verbs.
+    Kind(String, Vec<String>),
     /// The function that is given a client.
     Library(String),
     Syntax,

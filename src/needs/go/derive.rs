@@ -9,7 +9,7 @@ use super::evidence::SourceUse;
 use super::library::SettingSource;
 use super::resources::{Resolver, Resource, UNKNOWN_GROUP};
 use super::running::Reach;
-use crate::manifest::Catalog;
+use crate::manifest::{Catalog, Location};
 use crate::needs::{Derived, Gap, Matching, Need, Purpose, Refusal};
 use crate::rbac::{Grant, Grants, Permission};
 
@@ -28,7 +28,7 @@ pub struct Run<'a> {
 impl Run<'_> {
     pub fn derive(&self) -> Derived {
         let unresolved = self.behaviour.unresolved.iter().filter(|(_, nodes)| self.best(*nodes) != Reach::Never);
-        let mut gaps = unresolved.map(|((location, what), _)| Gap::new(reason(what), location.clone())).collect_vec();
+        let mut gaps = unresolved.map(|((location, what), _)| gap(what, location.clone())).collect_vec();
         let requests = self.requests();
         let rbac_writes = requests.iter().filter(|(permission, (request, ..))| {
             let is_write = matches!(&*permission.verb, "create" | "update" | "patch");
@@ -156,9 +156,14 @@ fn spell(setting: &Setting) -> String {
     if setting.source == SettingSource::Flag { format!("--{}", setting.name) } else { format!("${}", setting.name) }
 }
 
+fn gap(what: &Unresolved, location: Location) -> Gap {
+    let verbs = if let Unresolved::Kind(_, verbs) = what { verbs.clone() } else { Vec::new() };
+    Gap { verbs, ..Gap::new(reason(what), location) }
+}
+
 fn reason(what: &Unresolved) -> String {
     match what {
-        Unresolved::Kind(method) => format!("the kind in this call of `{method}` is only known at run time"),
+        Unresolved::Kind(method, _) => format!("the kind in this call of `{method}` is only known at run time"),
         Unresolved::Library(function) => format!("`{function}` may make requests of its own"),
         Unresolved::Syntax => "some of this Go file could not be read".to_owned(),
         Unresolved::Budget => "the program is too large to follow each call apart".to_owned(),

@@ -65,7 +65,7 @@ impl<'a> Machine<'a> {
                 self.pass.resolved.insert(location.clone());
                 self.record_on(fact, handle, &roles, &location);
             } else if !fact.if_resolved && fact.idiom.is_call() {
-                self.record_unresolved(name, location.clone());
+                self.record_unresolved(fact, name, location.clone());
             }
         }
     }
@@ -79,8 +79,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn record_unresolved(&mut self, name: &str, location: Location) {
-        let what = Unresolved::Kind(name.to_owned());
+    fn record_unresolved(&mut self, fact: &Fact, name: &str, location: Location) {
+        let what = Unresolved::Kind(name.to_owned(), fact.verbs.iter().chain(&fact.reads).cloned().collect());
         if self.frame.is_speculative {
             self.pass.doubtful.push((location, what, self.frame.here));
         } else {
