@@ -60,7 +60,7 @@ impl Pattern {
             let is_nameless =
                 matches!(&*permission.verb, "create" | "deletecollection") && !permission.resource.contains('/');
             rule.reaches(permission)
-                && self.versions.get(&permission.verb).is_none_or(|range| range.contains(catalog.version))
+                && self.versions.get(&*permission.verb).is_none_or(|range| range.contains(catalog.version))
                 && (namespace.is_none() || permission.works_under_role_binding(catalog))
                 && (rule.resource_names.is_empty() || !is_nameless)
         };

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use compact_str::CompactString;
 use itertools::iproduct;
 
 use crate::rbac::{Grant, Permission};
@@ -12,7 +13,7 @@ type Target = (Option<String>, Option<String>);
 #[derive(Debug, Default)]
 pub struct PermissionSet {
     /// By resource, and then by API group and verb.
-    on_resources: HashMap<String, HashMap<(String, String), HashSet<Target>>>,
+    on_resources: HashMap<CompactString, HashMap<(CompactString, CompactString), HashSet<Target>>>,
     on_urls: Vec<Permission>,
 }
 

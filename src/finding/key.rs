@@ -113,7 +113,7 @@ pub struct RequestKind {
 impl RequestKind {
     pub fn of(permission: &Permission, account: Option<&Account>, release_namespace: &str) -> Self {
         Self {
-            verb: permission.verb.clone(),
+            verb: permission.verb.to_string(),
             resource: permission.qualified_resource(),
             scope: Scope::of(permission.namespace.as_deref(), account, release_namespace),
         }

@@ -117,8 +117,8 @@ impl Write<'_> {
             return self.need(of_any_kind, purpose);
         };
         let resource = self.release.catalog.of_kind(api_version, kind, of_any_kind.namespace.is_some());
-        let of_group = Permission { api_group: resource.group.clone(), ..of_any_kind };
-        let exact = Permission { resource: resource.plural.clone(), ..of_group.clone() };
+        let of_group = Permission { api_group: resource.group.as_str().into(), ..of_any_kind };
+        let exact = Permission { resource: resource.plural.as_str().into(), ..of_group.clone() };
         let crd =
             self.release.find("CustomResourceDefinition", None, &format!("{}.{}", resource.plural, resource.group));
         // Helm does not wait for a CRD among the templates, so discovery may not list its kind yet.

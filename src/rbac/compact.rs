@@ -40,14 +40,14 @@ pub fn compact<'a>(permissions: impl IntoIterator<Item = &'a Permission>) -> BTr
 impl Rule {
     /// The rule that grants this and no more.
     pub fn of(permission: &Permission) -> Rule {
-        let verbs = vec![permission.verb.clone()];
+        let verbs = vec![permission.verb.to_string()];
         if permission.is_url {
-            return Rule { verbs, urls: vec![permission.resource.clone()], ..Rule::default() };
+            return Rule { verbs, urls: vec![permission.resource.to_string()], ..Rule::default() };
         }
         Rule {
             verbs,
-            api_groups: vec![permission.api_group.clone()],
-            resources: vec![permission.resource.clone()],
+            api_groups: vec![permission.api_group.to_string()],
+            resources: vec![permission.resource.to_string()],
             resource_names: permission.name.iter().cloned().collect(),
             urls: Vec::new(),
         }

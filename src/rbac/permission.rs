@@ -2,17 +2,19 @@
 
 use std::fmt;
 
+use compact_str::CompactString;
 use serde::Serialize;
 
 use crate::manifest::{Catalog, Object};
 
+/// An audit copies and compares millions of these, so the words that each has are kept off the heap.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Permission {
-    pub verb: String,
-    pub api_group: String,
+    pub verb: CompactString,
+    pub api_group: CompactString,
     /// A plural such as `pods` or `pods/log`; or the path of a non-resource URL.
-    pub resource: String,
+    pub resource: CompactString,
     /// None is cluster scope.
     pub namespace: Option<String>,
     /// None is any name.
@@ -24,7 +26,7 @@ pub struct Permission {
 impl Permission {
     /// At cluster scope, on any name.
     pub fn new(verb: &str, api_group: &str, resource: &str) -> Self {
-        let (verb, api_group, resource) = (verb.to_owned(), api_group.to_owned(), resource.to_owned());
+        let (verb, api_group, resource) = (verb.into(), api_group.into(), resource.into());
         Self { verb, api_group, resource, namespace: None, name: None, is_url: false }
     }
 
@@ -50,7 +52,7 @@ impl Permission {
     }
 
     pub fn with_verb(&self, verb: &str) -> Self {
-        Self { verb: verb.to_owned(), ..self.clone() }
+        Self { verb: verb.into(), ..self.clone() }
     }
 
     /// The namespace whose RoleBindings count for this request. A named Namespace lies inside itself.

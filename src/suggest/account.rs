@@ -115,8 +115,9 @@ impl<'a> SuggestionRequest<'a> {
         if need.is_sent() {
             return Some(need.clone());
         }
-        let spells_out =
-            |grant: &Grant| need.is_served_by(grant) && grant.rule().resources.contains(&need.permission.resource);
+        let spells_out = |grant: &Grant| {
+            need.is_served_by(grant) && grant.rule().resources.iter().any(|it| need.permission.resource == it)
+        };
         let is_kept = !self.is_installer && variant.identity.grants.iter().any(spells_out);
         let Some(object) = need.object.as_ref().filter(|_| need.is_for_later_versions()) else {
             return is_kept.then(|| need.clone());

@@ -41,8 +41,8 @@ impl<'a> UnrenderedRules<'a> {
     /// The first whose text has the permission's resource and verb. Whom it is for is not known.
     pub fn naming(&self, permission: &Permission) -> Option<Location> {
         let rules = self.rules.get_or_init(|| self.renderer.map(|it| self.read(it)).unwrap_or_default());
-        let has_verb = |words: &HashSet<String>| words.contains(&permission.verb) || words.contains("*");
-        let found = rules.iter().find(|(_, words)| words.contains(&permission.resource) && has_verb(words));
+        let has_verb = |words: &HashSet<String>| words.contains(&*permission.verb) || words.contains("*");
+        let found = rules.iter().find(|(_, words)| words.contains(&*permission.resource) && has_verb(words));
         found.map(|(location, _)| location.clone())
     }
 

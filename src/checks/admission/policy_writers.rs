@@ -105,7 +105,7 @@ fn finding(cluster: &Cluster, input: &Input, subject: &Subject, grants: &Grants)
         input: input.to_string(),
         grant: grant.clone(),
         operations: writes.iter().map(|write| write.operation).unique().collect(),
-        open_verbs: open.iter().map(|write| write.permissions[0].verb.clone()).collect(),
+        open_verbs: open.iter().map(|write| write.permissions[0].verb.to_string()).collect(),
         guard: worst.guard.map(|(effect, guard)| (effect, guard.to_string())),
         list: input.name.clone().map(|name| (input.namespace.clone(), name)),
     };

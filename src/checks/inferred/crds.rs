@@ -79,7 +79,7 @@ pub(super) fn findings(
     told: &[Finding],
 ) -> Vec<Finding> {
     let is_told = |crd: &ApiResource| {
-        told.iter().flat_map(|it| &it.permissions).any(|it| (&it.api_group, &it.resource) == (&crd.group, &crd.plural))
+        told.iter().flat_map(|it| &it.permissions).any(|it| it.api_group == crd.group && it.resource == crd.plural)
     };
     let mut by_account = HashMap::<_, (&Controller, Sign, Location, Vec<Permission>)>::new();
     for crd in unread(analysis).into_iter().filter(|crd| !is_told(crd)) {

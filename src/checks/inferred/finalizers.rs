@@ -37,14 +37,14 @@ fn finding(controller: &Controller) -> Option<Finding> {
         is_lacked.then(|| (grant, Permission::new("update", group, &finalizers).within(grant.namespace())))
     });
     let (grants, lacked): (Vec<_>, Vec<_>) = lacked.unzip();
-    controller.finding(Sign::OwnerReference { owned: owned.resource.clone() }, grants.first()?.location(), lacked)
+    controller.finding(Sign::OwnerReference { owned: owned.resource.to_string() }, grants.first()?.location(), lacked)
 }
 
 fn creates_dependent(permission: &Permission, catalog: &Catalog) -> bool {
     let resource = catalog.of_plural(&permission.api_group, &permission.resource);
     matches!(&*permission.verb, "create" | "*")
         && resource.is_some_and(|resource| resource.namespaced && Catalog::is_built_in_group(&resource.group))
-        && !FACTS.housekeeping.contains(&permission.resource)
+        && !FACTS.housekeeping.contains(&*permission.resource)
         && !permission.resource.ends_with("reviews")
         // A Role with ConfigMaps or Endpoints beside Leases is the one for leader election.
         && !(permission.namespace.is_some() && matches!(&*permission.resource, "configmaps" | "endpoints"))

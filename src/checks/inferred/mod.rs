@@ -7,6 +7,7 @@ mod modes;
 mod settings;
 pub mod watched;
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -24,7 +25,7 @@ use controller::Controller;
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 struct Facts {
     shared_groups: Vec<String>,
-    housekeeping: Vec<String>,
+    housekeeping: HashSet<String>,
     scope_setting: String,
     switch_setting: String,
 }

@@ -47,7 +47,7 @@ fn watchable(controller: &Controller) -> Vec<Permission> {
         !kind.has_wildcard()
             && !kind.resource.contains('/')
             && !kind.is_cluster_scoped(catalog)
-            && !FACTS.housekeeping.contains(&kind.resource)
+            && !FACTS.housekeeping.contains(&*kind.resource)
             && controller.grant_for("watch", &kind.api_group, &kind.resource).is_some()
     };
     let (reconciled, others): (Vec<_>, Vec<_>) = defined.chain(named).unique().filter(is_watchable).partition(|kind| {

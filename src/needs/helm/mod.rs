@@ -59,7 +59,7 @@ pub fn needs(run: &HelmRun, revision: Revision) -> Derived {
     };
     let undoing = match run.operation {
         Operation::Install if run.atomic && !run.dry_run => planner.uninstall(revision),
-        Operation::Upgrade if run.atomic && !run.dry_run => planner.rollback(revision, revision),
+        Operation::Upgrade if run.atomic && !run.dry_run => planner.rollback_after_upgrade(revision),
         _ => Vec::new(),
     };
     derived.needs.extend(steps.into_iter().chain(undoing).flat_map(|step| step.needs));

@@ -119,6 +119,18 @@ impl Planner<'_> {
         self.rollback_over(current, target, &|object| self.drift(current, object))
     }
 
+    /// A rollback to the same revision, less the steps that the upgrade before it had too.
+    pub fn rollback_after_upgrade(&self, revision: Revision) -> Vec<Step> {
+        // A role that is a hook may be there for the bindings of one and not of the other.
+        if revision.release.objects.iter().any(|it| it.hook.is_some() && revision.policy.role(&it.id).is_some()) {
+            return self.rollback(revision, revision);
+        }
+        let records = [records::opening, records::closing].map(|requests| requests(self.run, Operation::Rollback));
+        let mut steps = vec![Step::new(Phase::Record, records.concat(), None)];
+        steps.extend([Event::PreRollback, Event::PostRollback].into_iter().flat_map(|it| self.hooks(revision, it)));
+        require_bind(steps, Some(revision), revision)
+    }
+
     /// An upgrade, where `drift` says what the cluster holds.
     pub fn upgrade_over(&self, old: Revision, new: Revision, drift: &dyn Fn(&Object) -> Drift) -> Vec<Step> {
         let mut steps = vec![self.preflight(Operation::Upgrade, Some(old), new)];

@@ -114,7 +114,7 @@ fn in_words(rule: &Rule) -> String {
     }
     let name = |it: Permission| {
         if Catalog::is_built_in_group(&it.api_group) && it.resource != "*" {
-            it.resource
+            it.resource.into()
         } else {
             it.qualified_resource()
         }

@@ -77,5 +77,5 @@ fn action(step: &Step, catalog: &Catalog) -> String {
 fn noun(permission: &Permission, catalog: &Catalog) -> String {
     let resource = catalog.of_plural(&permission.api_group, &permission.resource);
     let spelt = resource.and_then(|it| Some(it.kind.clone() + it.plural.strip_prefix(&it.kind.to_lowercase())?));
-    spelt.unwrap_or_else(|| permission.resource.clone())
+    spelt.unwrap_or_else(|| permission.resource.to_string())
 }

@@ -74,7 +74,7 @@ pub fn scope(namespace: Option<&str>) -> String {
 
 fn resource(permission: &Permission) -> String {
     if Catalog::is_built_in_group(&permission.api_group) && permission.resource != "*" {
-        permission.resource.clone()
+        permission.resource.to_string()
     } else {
         permission.qualified_resource()
     }
