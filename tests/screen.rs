@@ -135,3 +135,15 @@ data: {crt: {{ $own.Cert | b64enc }}, key: {{ genPrivateKey "ecdsa" | b64enc }} 
     assert_eq!(screened, plain);
     assert!(runs.matches("alone").count() < all_runs.matches("alone").count(), "{runs}");
 }
+
+#[test]
+fn a_chart_that_reads_its_crds_is_screened_without_their_schemas() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: things.example.com}\n\
+        spec:\n  openAPIV3Schema:\n    description: lengthy\n";
+    let named = binding_if("true", r#"'{{ (.Files.Get "crds/a.yaml" | fromYaml).metadata.name }}'"#, "view");
+    let folder = screened_chart("", &[("crds/a.yaml", crd), ("templates/named.yaml", &named)]);
+    let (screened, runs) = audit_through(&helm3(), folder.path(), r#"! grep -q lengthy "$last" && helm "$@""#);
+    let (plain, all_runs) = audit_through(&helm3(), folder.path(), "exit 1");
+    assert_eq!(screened, plain);
+    assert!(runs.matches("alone").count() < all_runs.matches("alone").count(), "{runs}");
+}

@@ -12,6 +12,7 @@ mod gains;
 mod hidden;
 mod history;
 mod moves;
+mod newness;
 mod options;
 mod pairs;
 mod plan;

@@ -46,12 +46,8 @@ pub fn review_each<T: Send>(
     let head_jobs = Jobs::new(options)?;
     base_source::check(diff, &head_jobs)?;
     let (folder, _) = snapshot::existing_part(&paths[0]);
-    let commit = diff
-        .base
-        .reference
-        .as_ref()
-        .map(|reference| Commit::find(&folder, reference, !diff.no_merge_base))
-        .transpose()?;
+    let find = |reference| Commit::find(&folder, reference, !diff.no_merge_base);
+    let commit = diff.base.reference.as_deref().map(find).transpose()?;
     let mut snapshot = commit.map(Snapshot::new).transpose()?;
     let mut base_options = snapshot.as_mut().map_or(Ok(options.clone()), |it| unpack::options(options, it))?;
     base_options.version = diff.base.version.clone().or(base_options.version);

@@ -14,6 +14,7 @@ use crate::analysis::ReleaseAnalysis;
 use crate::error::Result;
 use crate::finding::{Family, Finding, RuleId, Severity};
 use crate::manifest::Object;
+use crate::matrix::Variant;
 use crate::matrix::user_managed::{may_be_undone, undone};
 use crate::rbac::Policy;
 use crate::render::{Overlay, Renderer, ValuePath};
@@ -66,14 +67,18 @@ fn lower_for(
         *first_asked.entry(question).or_insert(it.run)
     };
     let askers = open.iter().map(&mut asker).collect_vec();
-    let ask = |run: usize| Ok((run, taken_back(target, renderer, &survey.runs[run], &candidates[&run])?));
-    let answers: HashMap<usize, Run> =
-        askers.iter().copied().unique().collect_vec().into_par_iter().map(ask).collect::<Result<_>>()?;
+    let questions =
+        askers.iter().unique().map(|run| (*run, taken_back(renderer, &survey.runs[*run], &candidates[run])));
+    let questions = questions.collect_vec();
+    target.screen(questions.iter().filter(|(_, it)| it.provenance.is_explored()).map(|(_, it)| &it.overlay));
+    let ask =
+        |(run, variant): (usize, Variant)| Ok((run, Run { outcome: target.evaluate(&variant.overlay)?, variant }));
+    let answers: HashMap<usize, Run> = questions.into_par_iter().with_max_len(1).map(ask).collect::<Result<_>>()?;
     let remaining: HashMap<usize, Vec<Occurrence>> = answers
         .iter()
         .map(|(run, answer)| (*run, super::in_variant(0, answer, &answer.variant.overlay, Vec::new())))
         .collect();
-    for (occurrence, asker) in open.into_iter().zip(askers) {
+    for (occurrence, &asker) in open.iter_mut().zip(&askers) {
         if remaining[&asker]
             .iter()
             .any(|other| other.severity() > Severity::Low && is_twin(&occurrence.finding, &other.finding))
@@ -99,6 +104,11 @@ fn lower_for(
             occurrence.lower(Reason::ExploredValues, Severity::Medium);
         }
     }
+    // A finding that still fails does so by the second render as much as by the first.
+    let standing = open.iter().zip(&askers).filter(|(it, _)| it.severity() >= Severity::High);
+    for (_, asker) in standing.unique_by(|(it, _)| (it.finding.rule, &it.finding.location)) {
+        target.rely_on(&answers[asker].variant.overlay);
+    }
     Ok(())
 }
 
@@ -116,7 +126,7 @@ fn candidates(renderer: &Renderer, run: &Run, origin: Origin) -> Candidates {
     candidates
 }
 
-fn taken_back(target: &Target, renderer: &Renderer, run: &Run, candidates: &Candidates) -> Result<Run> {
+fn taken_back(renderer: &Renderer, run: &Run, candidates: &Candidates) -> Variant {
     // Dropping a variant's own setting often gives an overlay that has been rendered already.
     let mut variant = run.variant.clone();
     variant.overlay.sets.retain(|path, _| !candidates.values.contains_key(path));
@@ -124,7 +134,7 @@ fn taken_back(target: &Target, renderer: &Renderer, run: &Run, candidates: &Cand
     let in_force = |path: &ValuePath| may_be_undone(path, values.get(path), true).or(undone(path, values.get(path)));
     variant.overlay.forced =
         candidates.values.keys().filter_map(|path| Some((path.clone(), in_force(path)?))).collect();
-    Ok(Run { outcome: target.evaluate(&variant.overlay)?, variant })
+    variant
 }
 
 /// What the values take out of the release.

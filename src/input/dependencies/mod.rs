@@ -54,8 +54,9 @@ impl<'a> Builder<'a> {
         let Declared { dependencies, has_stale_lock } = Declared::of(chart);
         let can_build = |it: &Dependency| it.folder(chart).is_some() || (it.is_remote() && self.downloads.is_some());
         let mut supplement = Supplement::default();
-        if depth == 0 && lender.is_none() && !matches!(self.side, Side::Head(_)) && !dependencies.iter().any(can_build)
-        {
+        // The head of a diff is checked for old builds even so.
+        let is_head = matches!(self.side, Side::Head(_));
+        if depth == 0 && lender.is_none() && !is_head && !dependencies.iter().any(can_build) {
             return Ok(supplement);
         }
         let (vendored, mut missing) = (Vendored::all_in(chart), Vec::new());

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -92,7 +93,7 @@ impl Search<'_, '_> {
         let within = self.changes.iter().filter(|change| !core.contains_key(&change.knob));
         let within = within.filter(|change| change.is_within(row));
         let units = within.clone().sorted_by_key(|change| (!is_near(change), Reverse(change.reach)));
-        let cuts = cuts(row, &core, units.map(|change| change.row.clone()).collect());
+        let (wide_cuts, single_cuts) = cuts(row, &core, units.map(|change| change.row.clone()).collect());
         let needed = self.needed(symptom, row);
         let one_less = row.keys().sorted_by_key(|knob| needed.contains_key(knob)).map(|dropped| without(row, dropped));
         let (shared, clean) = self.evidence(symptom, row);
@@ -107,14 +108,15 @@ impl Search<'_, '_> {
         let near = union(near).map(|near| near.into_iter().filter(|(knob, _)| shared.contains_key(knob)).collect());
         let guesses = [hunch, Some(&core), Some(&needed), near.as_ref(), Some(&shared)];
         let guesses = guesses.into_iter().filter_map(|guess| union([&core, guess?]));
-        let mut shortcuts = guesses.chain(cuts).filter(|smaller| !clean.iter().any(|clean| is_subset(smaller, clean)));
+        let may_show_it = |smaller: &Row| !clean.iter().any(|clean| is_subset(smaller, clean));
+        if let Some(smaller) = guesses.chain(wide_cuts).filter(may_show_it).find(is_worth_a_render) {
+            return vec![smaller];
+        }
         // The rest of a clean row may have hidden the finding, so the last word on each setting needs more.
         let one_less = one_less.filter(|smaller| !clean.iter().any(|clean| self.stands_for(clean, smaller)));
-        match shortcuts.find(is_worth_a_render) {
-            Some(smaller) => vec![smaller],
-            // Each of these must be tried before the row is known to be the smallest, so none waits for another.
-            None => one_less.filter(is_worth_a_render).collect(),
-        }
+        // Each of these must be tried before the row is known to be the smallest, so they go together if renders allow.
+        let last = single_cuts.filter(may_show_it).chain(one_less).unique().filter(is_worth_a_render);
+        last.take(self.room().div_ceil(ROUNDS_TO_SHRINK).max(1)).collect()
     }
 
     /// Whether a row has all of a part, and nothing else that bears on grants or programs.
@@ -180,21 +182,23 @@ impl Search<'_, '_> {
     }
 }
 
-/// The row with ever fewer of its `units` cut out, the last ones first. The `core` stays.
-fn cuts<'a>(row: &Row, core: &'a Row, units: Vec<Row>) -> impl Iterator<Item = Row> + use<'a> {
+/// The row with ever fewer of its `units` cut out, the last ones first; and the row without each. The `core` stays.
+fn cuts(row: &Row, core: &Row, units: Vec<Row>) -> (impl Iterator<Item = Row>, impl Iterator<Item = Row>) {
     // A setting may be here without the parents that its change had. Every cut would lose it, unless it is a unit too.
     let is_stray = |knob: &Knob| !core.contains_key(knob) && !units.iter().any(|unit| unit.contains_key(knob));
     let strays = row.iter().filter(|(knob, _)| is_stray(knob));
     let strays = strays.map(|(knob, state)| Row::from([(knob.clone(), state.clone())])).collect_vec();
-    let units = [strays, units].concat();
+    let units = Rc::<[Row]>::from([strays, units].concat());
     let count = units.len();
+    let of_width = move |width: usize| {
+        let units = units.clone();
+        (0..count)
+            .step_by(width)
+            .rev()
+            .filter_map(move |from| union(units[..from].iter().chain(units.iter().skip(from + width)).chain([core])))
+    };
     let widths = std::iter::successors(Some(count.div_ceil(2)), |width| Some(width.div_ceil(2)));
-    let widths = widths.take_while(|width| *width > 1);
-    let gaps = widths.flat_map(move |width| (0..count).step_by(width).rev().map(move |from| from..from + width));
-    gaps.filter_map(move |gap| {
-        let kept = units.iter().enumerate().filter(|(at, _)| !gap.contains(at));
-        union(kept.map(|(_, unit)| unit).chain([core]))
-    })
+    (widths.take_while(|width| *width > 1).flat_map(of_width.clone()), of_width(1))
 }
 
 fn without(row: &Row, dropped: &Knob) -> Row {
@@ -207,5 +211,5 @@ fn a_cut_keeps_a_setting_that_no_unit_has() {
         keys.chars().map(|key| (Knob::Value(crate::render::ValuePath::parse(&key.to_string())), true.into())).collect()
     };
     let (core, units) = (row("a"), ["b", "c", "d"].map(row).into());
-    assert_eq!(cuts(&row("abcdx"), &core, units).collect_vec(), [row("abx"), row("acd")]);
+    assert_eq!(cuts(&row("abcdx"), &core, units).0.collect_vec(), [row("abx"), row("acd")]);
 }

@@ -11,7 +11,7 @@ use regex::Regex;
 use super::outline::edited;
 use super::{Executed, Instrumented, TAG, Template, screen, stand_ins};
 use crate::render::recorder::Plan;
-use crate::render::{Chart, values_schema};
+use crate::render::{Chart, crd_schemas, values_schema};
 use crate::text::pattern;
 
 /// Helm renders the top chart's alphabetically first template last.
@@ -72,7 +72,12 @@ impl Instrumented {
         for (path, content) in chart.files.seen_by_helm() {
             let text = || chart.files.text(path).unwrap_or_default();
             let is_schema = |folder| chart.has_file(&format!("{folder}Chart.yaml"));
+            let is_crd_file = || chart.units.iter().any(|unit| path.starts_with(&format!("{}crds/", unit.folder)));
             let content = match str::from_utf8(content).map(stand_ins::with_served_apis) {
+                // A template that lists the names of the CRDs would parse all their schemas, for each variant.
+                Ok(crds) if is_screen && !copy.keeps_crd_schemas && is_crd_file() => {
+                    crd_schemas::without(&crds).into_owned().into_bytes().into()
+                }
                 _ if path.strip_suffix("values.schema.json").is_some_and(is_schema) => {
                     if is_screen {
                         continue;

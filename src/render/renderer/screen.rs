@@ -3,6 +3,7 @@
 //! Helm works out the values that the variants share, and a template of ours puts each one's settings on top. That is
 //! not quite a render, so what is reported from it must be confirmed by one.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
@@ -39,7 +40,8 @@ impl Renderer {
             let batches = members.len().div_ceil(BATCH).max((members.len() / WORTH_A_PROCESS).min(2));
             members.chunks(members.len().div_ceil(batches)).map(move |batch| (shared, batch))
         });
-        let batches = batches.collect_vec().into_par_iter().with_max_len(1);
+        // The largest go first, so that no core ends up with two of them.
+        let batches = batches.sorted_by_key(|(_, batch)| Reverse(batch.len())).par_bridge();
         let mut found: BTreeMap<_, _> =
             batches.flat_map_iter(|(shared, batch)| self.screen_batch(shared, batch.to_vec())).collect();
         (0..overlays.len()).map(|index| found.remove(&index)).collect()
