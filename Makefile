@@ -14,3 +14,4 @@ lint:
 
 bench:
 	@scripts/bench
+	@scripts/bench-diff

@@ -52,3 +52,21 @@ binary_name() {
 archive_name() {
   echo "helm-rbac-$(release_tag)-$1.tar.gz"
 }
+
+# The binary that HELM_RBAC_BIN names, or else a release build.
+binary_to_measure() {
+  [[ -n ${HELM_RBAC_BIN:-} ]] || cargo build --release --locked --quiet --manifest-path "$root/Cargo.toml" || return
+  echo "${HELM_RBAC_BIN:-${CARGO_TARGET_DIR:-$root/target}/release/helm-rbac}"
+}
+
+# link_bench_programs FOLDER: puts helm, helm-rbac, hyperfine and the peers on PATH, so that commands read as users type them.
+link_bench_programs() {
+  local helm binary
+  "$root/scripts/install-tools" bench
+  helm=$("$root/scripts/find-helm")
+  binary=$(binary_to_measure)
+  mkdir "$1"
+  ln -s "$(realpath "$(command -v "$helm")")" "$1/helm"
+  ln -s "$(realpath "$binary")" "$1/helm-rbac"
+  export HELM_BIN=helm PATH=$1:$root/.tools/bench/bin:$PATH
+}
