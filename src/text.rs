@@ -15,7 +15,10 @@ pub fn decode(bytes: &[u8]) -> String {
 
 /// Reads all of `source`, or refuses it once it passes the input limit.
 pub fn read_bytes(source: impl Read, name: impl Display) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    read_into(Vec::new(), source, name)
+}
+
+fn read_into(mut bytes: Vec<u8>, source: impl Read, name: impl Display) -> Result<Vec<u8>> {
     source.take(limits::INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable(&name))?;
     if bytes.len() > limits::INPUT_BYTES {
         return Err(Failure::limit(format!("{name} is larger than {} MiB", limits::INPUT_BYTES / limits::MIB)));
@@ -24,7 +27,10 @@ pub fn read_bytes(source: impl Read, name: impl Display) -> Result<Vec<u8>> {
 }
 
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
-    read_bytes(std::fs::File::open(path).map_err(unreadable(path.display()))?, path.display())
+    let file = std::fs::File::open(path).map_err(unreadable(path.display()))?;
+    // A buffer that must grow takes a read for each doubling, and a diff reads every file of every chart.
+    let size = file.metadata().map_or(0, |about| about.len().min(limits::INPUT_BYTES as u64));
+    read_into(Vec::with_capacity(size as usize), file, path.display())
 }
 
 pub fn read_text(path: &Path) -> Result<String> {

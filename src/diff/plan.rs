@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::base_source::BaseSources;
 use super::options::DiffOptions;
@@ -41,10 +42,10 @@ impl Planner<'_> {
         let (mut scope, mut skipped) = (Scope::of(paths, snapshot)?, Vec::new());
         let may_skip = !self.options.all && self.options.base.values.is_empty();
         let mut sources = BaseSources::new(self);
-        for head in std::mem::take(&mut scope.heads) {
-            let is_skipped = may_skip
-                && unchanged::since_commit(self.head_jobs, &head, snapshot)?
-                && sources.is_unchanged(&head, snapshot)?;
+        let is_same = |head| Ok(may_skip && unchanged::since_commit(self.head_jobs, head, snapshot)?);
+        let same: Vec<Result<bool>> = scope.heads.par_iter().map(is_same).collect();
+        for (head, is_same) in std::mem::take(&mut scope.heads).into_iter().zip(same) {
+            let is_skipped = is_same? && sources.is_unchanged(&head, snapshot)?;
             if is_skipped { &mut skipped } else { &mut scope.heads }.push(head);
         }
         let mut pairs = Vec::new();

@@ -67,7 +67,7 @@ pub fn review_each<T: Send>(
     let inputs = pairs.iter().filter_map(|it| it.pair.head.clone()).chain(skipped.iter().cloned()).collect_vec();
     let mut unread = skipped::unread(paths, &inputs);
     let unchecked = unread.take_changed(|path| {
-        snapshot.as_mut().is_some_and(|it| it.is_in_git(path) && it.is_unchanged(path, is_unread) != Ok(true))
+        snapshot.as_ref().is_some_and(|it| it.is_in_git(path) && it.is_unchanged(path, is_unread) != Ok(true))
     });
 
     let differ = Differ {

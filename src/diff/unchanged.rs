@@ -13,7 +13,7 @@ fn footprint(jobs: &Jobs, input: &Input) -> Option<Footprint> {
 }
 
 /// Whether all that the head reads is as it was at the commit.
-pub fn since_commit(jobs: &Jobs, head: &Input, snapshot: &mut Snapshot) -> Result<bool> {
+pub fn since_commit(jobs: &Jobs, head: &Input, snapshot: &Snapshot) -> Result<bool> {
     let Some(Footprint { content, config_places, mut named, .. }) = footprint(jobs, head) else { return Ok(false) };
     // Both sides read the same copy of a file that git has never held.
     named.retain(|path| snapshot.is_in_git(path));

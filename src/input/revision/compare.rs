@@ -4,8 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use walkdir::WalkDir;
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
 
+use super::git::Entry;
 use super::snapshot::{Snapshot, files_at, join};
 use crate::error::Result;
 use crate::text;
@@ -13,7 +15,7 @@ use crate::text;
 impl Snapshot {
     /// Whether a file or folder, and all that its links lead to, is as it was. A path that neither side has is. The files
     /// that `is_unread` names do not count, unless git tracks them.
-    pub fn is_unchanged(&mut self, path: &Path, is_unread: impl Fn(&Path) -> bool) -> Result<bool> {
+    pub fn is_unchanged(&self, path: &Path, is_unread: impl Fn(&Path) -> bool) -> Result<bool> {
         let (mut queue, mut seen) = (Vec::from_iter(self.as_written(path)), HashSet::new());
         while let Some(written) = queue.pop() {
             let now = self.commit.root.join(&written).canonicalize().ok().and_then(|real| self.inside(&real));
@@ -47,7 +49,7 @@ impl Snapshot {
 
     /// The links at or under a path, if every entry there is the commit's and none is gone.
     fn links_if_same(&self, path: &str, is_unread: impl Fn(&Path) -> bool) -> Option<Vec<String>> {
-        let (commit, mut links, mut found) = (&self.commit, Vec::new(), 0);
+        let (commit, mut links, mut found) = (&self.commit, Vec::new(), Vec::new());
         let start = commit.root.join(path);
         let mut walk =
             WalkDir::new(start.components().as_path()).into_iter().filter_entry(|it| it.file_name() != ".git");
@@ -61,22 +63,26 @@ impl Snapshot {
                     None => {}
                 }
             } else if let Some(held) = commit.files.get(&file) {
-                let content = if entry.path_is_symlink() {
-                    entry.path().read_link().ok()?.into_os_string().into_encoded_bytes()
-                } else {
-                    text::read_file(entry.path()).ok()?
-                };
-                // Git may check text out with other line ends than it stores.
-                let is_same = held.holds(&content) || held.holds(&with_line_feeds(&content));
-                (is_same && held.is_link == entry.path_is_symlink()).then_some(())?;
-                found += 1;
+                found.push((held, entry));
                 links.extend(held.is_link.then_some(file));
             } else if commit.is_tracked_now(&file) || !is_unread(entry.path()) {
                 return None;
             }
         }
-        (found == commit.under(path).count()).then_some(links)
+        let is_whole = found.len() == commit.under(path).count();
+        (is_whole && found.par_iter().all(|(held, entry)| is_as_held(entry, held))).then_some(links)
     }
+}
+
+fn is_as_held(entry: &DirEntry, held: &Entry) -> bool {
+    let content = if entry.path_is_symlink() {
+        entry.path().read_link().ok().map(|target| target.into_os_string().into_encoded_bytes())
+    } else {
+        text::read_file(entry.path()).ok()
+    };
+    // Git may check text out with other line ends than it stores.
+    let is_same = |content: Vec<u8>| held.holds(&content) || held.holds(&with_line_feeds(&content));
+    held.is_link == entry.path_is_symlink() && content.is_some_and(is_same)
 }
 
 fn with_line_feeds(content: &[u8]) -> Vec<u8> {

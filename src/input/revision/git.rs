@@ -28,11 +28,13 @@ pub struct Entry {
 impl Entry {
     /// Whether git would store this content under the entry's id.
     pub fn holds(&self, content: &[u8]) -> bool {
-        let object = [format!("blob {}\0", content.len()).as_bytes(), content].concat();
-        let hash =
-            if self.id.len() == SHA1_DIGITS { Sha1::digest(object).to_vec() } else { Sha256::digest(object).to_vec() };
-        hash.iter().map(|byte| format!("{byte:02x}")).join("") == self.id
+        self.id == if self.id.len() == SHA1_DIGITS { blob_id::<Sha1>(content) } else { blob_id::<Sha256>(content) }
     }
+}
+
+fn blob_id<Hash: Digest>(content: &[u8]) -> String {
+    let hash = Hash::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
+    format!("{:02x}", hash.iter().format(""))
 }
 
 pub struct Commit {
@@ -147,7 +149,7 @@ impl Commit {
     }
 
     /// The content of one of [`Self::files`]. None if it is larger than any chart may be.
-    pub fn read(&mut self, path: &str) -> Result<Option<Vec<u8>>> {
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let Entry { id, repository, .. } = &self.files[path];
         let content = self.repositories[*repository].read(id);
         content.map_err(Failure::wrap(format!("cannot read {path} at the base"), "clone without --filter"))

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Stdio};
+use std::sync::{Mutex, PoisonError};
 
 use super::git::git;
 use crate::limits;
@@ -10,18 +11,19 @@ use crate::limits;
 pub struct Objects {
     pub work_tree: PathBuf,
     /// Started on first use, since most submodules hold nothing of a chart's.
-    reader: Option<(Child, BufReader<ChildStdout>)>,
+    reader: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
 }
 
 impl Objects {
     pub fn of(work_tree: PathBuf) -> Self {
-        Self { work_tree, reader: None }
+        Self { work_tree, reader: Mutex::default() }
     }
 
     /// None if the content is larger than any chart may be.
-    pub fn read(&mut self, id: &str) -> io::Result<Option<Vec<u8>>> {
-        let started = self.reader.take().map_or_else(|| self.start(), Ok)?;
-        let (reader, answers) = self.reader.insert(started);
+    pub fn read(&self, id: &str) -> io::Result<Option<Vec<u8>>> {
+        let mut running = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        let started = running.take().map_or_else(|| self.start(), Ok)?;
+        let (reader, answers) = running.insert(started);
         writeln!(reader.stdin.as_mut().expect("the input is piped"), "{id}")?;
         let mut header = String::new();
         answers.read_line(&mut header)?;
@@ -47,7 +49,7 @@ impl Objects {
 
 impl Drop for Objects {
     fn drop(&mut self) {
-        if let Some((reader, _)) = &mut self.reader {
+        if let Some((reader, _)) = self.reader.get_mut().unwrap_or_else(PoisonError::into_inner) {
             reader.kill().and_then(|()| reader.wait()).ok();
         }
     }

@@ -116,7 +116,7 @@ impl Snapshot {
     }
 
     /// The path with no link in it. None if a link leaves the repository or loops.
-    pub fn resolve(&mut self, path: &str) -> Result<Option<String>> {
+    pub fn resolve(&self, path: &str) -> Result<Option<String>> {
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
             let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
