@@ -70,3 +70,15 @@ link_bench_programs() {
   ln -s "$(realpath "$binary")" "$1/helm-rbac"
   export HELM_BIN=helm PATH=$1:$root/.tools/bench/bin:$PATH
 }
+
+# time_in_turns ROUNDS HYPERFINE_ARGUMENT...: prints NAME,MEDIAN,MIN,MAX for each command, after a round to warm up.
+# hyperfine alone finishes one command before it starts the next, so a machine whose speed drifts would skew each ratio.
+time_in_turns() {
+  local round
+  for ((round = 0; round <= $1; round++)); do
+    hyperfine --runs 1 --style none --export-csv - "${@:2}" | awk -F, -v round="$round" '
+      round && NF > 1 && $1 != "command" { print ++row "," $2 "," $1 }' || return
+  done | LC_ALL=C sort -t, -k1,1n -k2,2g | awk -F, -v rounds="$1" '
+    { seconds[++count] = $2 }
+    count == rounds { print $3 "," seconds[int(count / 2) + 1] "," seconds[1] "," $2; count = 0 }'
+}
