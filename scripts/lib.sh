@@ -75,6 +75,7 @@ link_bench_programs() {
 # hyperfine alone finishes one command before it starts the next, so a machine whose speed drifts would skew each ratio.
 time_in_turns() {
   local round
+  # Each round prints POSITION,SECONDS,NAME for each command. The sort then groups a command's times, fastest first.
   for ((round = 0; round <= $1; round++)); do
     hyperfine --runs 1 --style none --export-csv - "${@:2}" | awk -F, -v round="$round" '
       round && NF > 1 && $1 != "command" { print ++row "," $2 "," $1 }' || return

@@ -42,10 +42,10 @@ impl Planner<'_> {
         let (mut scope, mut skipped) = (Scope::of(paths, snapshot)?, Vec::new());
         let may_skip = !self.options.all && self.options.base.values.is_empty();
         let mut sources = BaseSources::new(self);
-        let is_same = |head| Ok(may_skip && unchanged::since_commit(self.head_jobs, head, snapshot)?);
-        let same: Vec<Result<bool>> = scope.heads.par_iter().map(is_same).collect();
-        for (head, is_same) in std::mem::take(&mut scope.heads).into_iter().zip(same) {
-            let is_skipped = is_same? && sources.is_unchanged(&head, snapshot)?;
+        let check = |head| Ok(may_skip && unchanged::since_commit(self.head_jobs, head, snapshot)?);
+        let checks: Vec<Result<bool>> = scope.heads.par_iter().map(check).collect();
+        for (head, is_chart_unchanged) in std::mem::take(&mut scope.heads).into_iter().zip(checks) {
+            let is_skipped = is_chart_unchanged? && sources.is_unchanged(&head, snapshot)?;
             if is_skipped { &mut skipped } else { &mut scope.heads }.push(head);
         }
         let mut pairs = Vec::new();

@@ -62,27 +62,27 @@ impl Snapshot {
                     Some(false) => return None,
                     None => {}
                 }
-            } else if let Some(held) = commit.files.get(&file) {
-                found.push((held, entry));
-                links.extend(held.is_link.then_some(file));
+            } else if let Some(committed) = commit.files.get(&file) {
+                found.push((committed, entry));
+                links.extend(committed.is_link.then_some(file));
             } else if commit.is_tracked_now(&file) || !is_unread(entry.path()) {
                 return None;
             }
         }
-        let is_whole = found.len() == commit.under(path).count();
-        (is_whole && found.par_iter().all(|(held, entry)| is_as_held(entry, held))).then_some(links)
+        let has_every_file = found.len() == commit.under(path).count();
+        (has_every_file && found.par_iter().all(|(committed, entry)| matches_commit(entry, committed))).then_some(links)
     }
 }
 
-fn is_as_held(entry: &DirEntry, held: &Entry) -> bool {
+fn matches_commit(entry: &DirEntry, committed: &Entry) -> bool {
     let content = if entry.path_is_symlink() {
         entry.path().read_link().ok().map(|target| target.into_os_string().into_encoded_bytes())
     } else {
         text::read_file(entry.path()).ok()
     };
     // Git may check text out with other line ends than it stores.
-    let is_same = |content: Vec<u8>| held.holds(&content) || held.holds(&with_line_feeds(&content));
-    held.is_link == entry.path_is_symlink() && content.is_some_and(is_same)
+    let is_same = |content: Vec<u8>| committed.holds(&content) || committed.holds(&with_line_feeds(&content));
+    committed.is_link == entry.path_is_symlink() && content.is_some_and(is_same)
 }
 
 fn with_line_feeds(content: &[u8]) -> Vec<u8> {
